@@ -1,0 +1,41 @@
+const checkLayer = ["model", "fabric", "stacks", "rules"];
+const workers = ["remote", "survey", "launch", "check", "plan", "rdma", "probe", "explain", "supervise", "report"];
+
+/** Each folder under src/, with the folders that it may import. */
+const layers = {
+  model: [],
+  rdma: [],
+  remote: ["model"],
+  survey: ["model", "remote"],
+  launch: ["model"],
+  fabric: ["model"],
+  stacks: ["model"],
+  rules: ["model", "fabric"],
+  check: checkLayer,
+  plan: [...checkLayer, "check"],
+  probe: ["model", "remote", "rdma"],
+  explain: ["model"],
+  supervise: ["model"],
+  report: ["model"],
+  commands: [...checkLayer, ...workers],
+  cli: ["commands", "report", "model"],
+};
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(layers).map(([folder, allowed]) => ({
+      name: `${folder}-imports`,
+      severity: "error",
+      from: { path: `^src/${folder}/` },
+      to: { path: "^src/", pathNot: `^src/(${[folder, ...allowed].join("|")})/` },
+    })),
+    {
+      name: "no-io",
+      severity: "error",
+      from: { path: "^src/(model|fabric|stacks|rules|check|plan)/" },
+      to: { dependencyTypes: ["core"], pathNot: "^(node:)?(crypto|path|util)$" },
+    },
+    { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
+  ],
+  options: { doNotFollow: { path: "node_modules" }, tsPreCompilationDeps: true },
+};

@@ -1,0 +1,29 @@
+import { readFileSync } from "node:fs";
+import { defineConfig } from "vitest/config";
+
+/** Mirrors the text loaders of scripts/build.mjs. */
+const textFiles = {
+  name: "text-files",
+  enforce: "pre",
+  load: (id) =>
+    /\.(sh|tsv|page\.css|page\.js)$/.test(id)
+      ? `export default ${JSON.stringify(readFileSync(id, "utf8"))}`
+      : undefined,
+};
+
+const project = (name, test) => ({ plugins: [textFiles], test: { name, ...test } });
+
+export default defineConfig({
+  test: {
+    projects: [
+      project("unit", { include: ["test/**/*.test.ts"], exclude: ["test/browser/**"], testTimeout: 60_000 }),
+      project("browser", { include: ["test/browser/*.test.ts"], testTimeout: 120_000, hookTimeout: 120_000 }),
+      project("lab", {
+        include: ["lab/tests/**/*.test.ts"],
+        fileParallelism: false,
+        testTimeout: 300_000,
+        hookTimeout: 300_000,
+      }),
+    ],
+  },
+});
