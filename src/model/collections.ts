@@ -1,0 +1,58 @@
+/** `Map.groupBy`, which Node 20 lacks. */
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) append(groups, keyOf(item), item);
+  return groups;
+}
+
+export function append<K, T>(groups: Map<K, T[]>, key: K, item: T): void {
+  const group = groups.get(key);
+  if (group) group.push(item);
+  else groups.set(key, [item]);
+}
+
+export function unique<T>(items: Iterable<T>): T[] {
+  return [...new Set(items)];
+}
+
+/** Caches a function of one argument for as long as the returned function lives. */
+export function memoize<K, V>(compute: (key: K) => V): (key: K) => V {
+  const cache = new Map<K, V>();
+  return (key) => {
+    const known = cache.get(key);
+    if (known !== undefined) return known;
+    const value = compute(key);
+    cache.set(key, value);
+    return value;
+  };
+}
+
+export interface Disagreement<T, K> {
+  /** Largest group first. */
+  groups: [K, T[]][];
+  /** The value that more than half hold, if any. */
+  majority: K | undefined;
+  /** Those who differ from the majority, or all where there is none. */
+  odd: T[];
+}
+
+/** Items whose value is unknown (`undefined`) take no side. Returns nothing when the rest agree. */
+export function disagreement<T, K>(
+  items: Iterable<T>,
+  valueFor: (item: T) => K | undefined,
+): Disagreement<T, K> | undefined {
+  const byValue = new Map<K, T[]>();
+  let total = 0;
+  for (const item of items) {
+    const value = valueFor(item);
+    if (value === undefined) continue;
+    append(byValue, value, item);
+    total++;
+  }
+  const groups = [...byValue].sort((a, b) => b[1].length - a[1].length);
+  const [largest, second] = groups;
+  if (!largest || !second) return undefined;
+  const hasMajority = largest[1].length * 2 > total;
+  const odd = groups.slice(hasMajority ? 1 : 0).flatMap(([, members]) => members);
+  return { groups, majority: hasMajority ? largest[0] : undefined, odd };
+}

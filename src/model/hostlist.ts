@@ -1,0 +1,83 @@
+import { append, unique } from "./collections.js";
+import { UsageError } from "./errors.js";
+import { LIMITS, limitExceeded } from "./limits.js";
+
+interface Range {
+  first: number;
+  last: number;
+  width: number;
+}
+
+/** Expands `node[01-04,7],gpu1*2` as Slurm does. Order and repeats are kept, since they decide rank placement. */
+export function expandHosts(list: string): string[] {
+  if (!/^(?:[^[\]]|\[[^[\]]+\])*$/.test(list)) throw new UsageError(`host list ${list} has unbalanced brackets`);
+  const hosts: string[] = [];
+  for (const [term] of list.matchAll(/(?:[^,\s[]|\[[^\]]*\])+/g)) {
+    const [, pattern = term, repeat = "1"] = /^(.+)\*(\d+)$/.exec(term) ?? [];
+    const pieces = pattern.split(/\[([^\]]*)\]/).map((piece, at) => (at % 2 ? parseRanges(piece, list) : piece));
+    const size = pieces.reduce((product, piece) => product * sizeOf(piece), Number(repeat));
+    if (hosts.length + size > LIMITS.hosts) throw limitExceeded("hosts", `host list ${list.slice(0, 60)}`);
+    let names = [""];
+    for (const piece of pieces) {
+      const endings = typeof piece === "string" ? [piece] : piece.flatMap(numbersIn);
+      names = names.flatMap((name) => endings.map((ending) => name + ending));
+    }
+    for (const name of names) for (let copy = 0; copy < Number(repeat); copy++) hosts.push(name);
+  }
+  return hosts;
+}
+
+function parseRanges(text: string, list: string): Range[] {
+  return text.split(",").map((range) => {
+    const [, first, last = first] = /^\s*(\d{1,15})(?:-(\d{1,15}))?\s*$/.exec(range) ?? [];
+    if (first === undefined || Number(last) < Number(first)) {
+      throw new UsageError(`host list ${list} has a bad range "${range}"; write it like node[01-04,07]`);
+    }
+    return { first: Number(first), last: Number(last), width: first.length };
+  });
+}
+
+function sizeOf(piece: string | Range[]): number {
+  return typeof piece === "string" ? 1 : piece.reduce((sum, { first, last }) => sum + last - first + 1, 0);
+}
+
+function numbersIn({ first, last, width }: Range): string[] {
+  return Array.from({ length: last - first + 1 }, (_, step) => String(first + step).padStart(width, "0"));
+}
+
+/** Folds a set of names on their last number, sorted: `gpu[01-03,07],login`. */
+export function foldHosts(hosts: Iterable<string>): string {
+  const numbersByPattern = new Map<string, string[]>();
+  for (const host of unique(hosts)) {
+    const [, prefix, digits, suffix] = /^(.*\D|)(\d{1,15})(\D*)$/.exec(host) ?? [];
+    append(numbersByPattern, digits === undefined ? host : `${prefix}\0${suffix}`, digits ?? "");
+  }
+  return [...numbersByPattern]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([pattern, numbers]) =>
+      pattern.replace("\0", numbers.length === 1 ? numbers.join() : `[${foldNumbers(numbers)}]`),
+    )
+    .join(",");
+}
+
+function foldNumbers(numbers: string[]): string {
+  const runs: { first: string; last: string }[] = [];
+  for (const number of numbers.sort((a, b) => a.length - b.length || Number(a) - Number(b))) {
+    const run = runs.at(-1);
+    if (run && String(Number(run.last) + 1).padStart(run.first.length, "0") === number) run.last = number;
+    else runs.push({ first: number, last: number });
+  }
+  return runs.map(({ first, last }) => (first === last ? first : `${first}-${last}`)).join(",");
+}
+
+/** `foldHosts` for a line of a report: a long list is cut, and says how many hosts it holds. */
+export function foldHostsBriefly(hosts: readonly string[], width = 60): string {
+  const folded = foldHosts(hosts);
+  if (folded.length <= width || hosts.length === 1) return folded;
+  return `${folded.slice(0, width - 20).replace(/,[^,]*$/, "")},... (${hosts.length} hosts)`;
+}
+
+/** The name without its domain. An IPv4 address stays whole. */
+export function shortHostName(name: string): string {
+  return /^[\d.]+$/.test(name) ? name : name.replace(/\..*/, "");
+}

@@ -1,0 +1,73 @@
+import type { Host } from "./cluster.js";
+import type { Fault } from "./finding.js";
+import type { HostPort } from "./ports.js";
+import type { Setting } from "./setting.js";
+
+export type Transport = "rdma" | "tcp" | "none" | "unknown";
+
+export interface TakenPort {
+  place: HostPort;
+  reason: string;
+  /** The GID index that the library uses, where it chooses one itself and not through RDMA CM. */
+  gidIndex?: number;
+  /** The library's own test of who can talk: it pairs only ports whose groups are equal. Absent if it has no test. */
+  group?: string;
+}
+
+export interface RejectedPort {
+  place: HostPort;
+  reason: string;
+  /**
+   * `filtered`: a setting leaves it out. `unopenable`: no provider or device node. `down`: not ACTIVE, and no filter
+   * leaves it out. `unsuitable`: the library passes it over for any other reason.
+   */
+  why: "filtered" | "unopenable" | "down" | "unsuitable";
+}
+
+/**
+ * Which ports of two hosts talk to each other.
+ * `position`: the k-th taken port of a group with the peer's k-th of that group.
+ * `mostly-position`: the same, but the library may cross rails where it sees a gain.
+ * `any`: any taken port with any of the peer's, so all must be on one network.
+ * `reachable`: the library tests the route, so one network in common is enough.
+ */
+export type Pairing = "position" | "mostly-position" | "any" | "reachable";
+
+/** What one stack will do on one host. */
+export interface Prediction {
+  host: Host;
+  /** The layers that carry the traffic, such as `pml ucx` or `ofi verbs;ofi_rxm`. */
+  path: string;
+  /** `none`: the library gives up, and `faults` or the rejected ports say why. */
+  transport: Transport;
+  /** Why this transport. */
+  reason: string;
+  /** In the library's own order. Empty unless the transport is `rdma` or `unknown`. */
+  taken: TakenPort[];
+  rejected: RejectedPort[];
+  pairing: Pairing;
+  /** Two hosts with no group in common, or of which one has no RDMA port, talk over TCP and do not fail. */
+  peerFallback: boolean;
+  /** The job's own settings ask for TCP, so using it is no surprise. */
+  tcpRequested?: boolean;
+  /** Job-wide settings that should move a `tcp` prediction to RDMA. */
+  rdmaSettings?: Record<string, string | null>;
+  /** The setting that picks the ports, if any. */
+  filter?: Setting;
+  /** The setting that pins the GID index, if any. */
+  gidPin?: Setting;
+  /** Job-wide settings under which the library picks a sound GID on each host. */
+  gidSettings?: Record<string, string | null>;
+  /** Connections go through RDMA CM, so IP addresses and routes decide where they lead. */
+  rdmaCm?: boolean;
+  /** Peers settle on the smaller MTU, so that a difference only costs speed. */
+  negotiatesMtu?: boolean;
+  /** The interface that carries TCP start-up traffic, where the library picks one for itself. */
+  bootstrap?: { interface: string; setting: string };
+  /** The settings that bore on the choice. */
+  settings: Setting[];
+  /** Faults that this host shows by itself. */
+  faults: Fault[];
+  /** What was taken for granted for want of evidence. */
+  assumptions: string[];
+}

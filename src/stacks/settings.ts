@@ -1,0 +1,43 @@
+import type { SettingsFile } from "../model/cluster.js";
+import { memoize } from "../model/collections.js";
+import type { Setting } from "../model/setting.js";
+import type { Settings } from "./stack.js";
+
+/** Reads one line of a settings file, in its library's own grammar. */
+export type LineReader = (line: string) => [name: string, value: string] | undefined;
+
+export function readSettings(file: SettingsFile, readLine: LineReader): Setting[] {
+  return file.text.split("\n").flatMap((text, index) => {
+    const pair = readLine(text);
+    return pair ? { name: pair[0], value: pair[1], source: "file", file: file.path, line: index + 1 } : [];
+  });
+}
+
+/** Later settings win. */
+export function overlay(...layers: Iterable<Setting>[]): Settings {
+  return new Map(layers.flatMap((layer) => [...layer].map((setting) => [setting.name, setting] as const)));
+}
+
+/** Makes a library's `resolve` run once for all hosts that have the same environment and files. */
+export function sharedAcrossHosts<T>(
+  resolve: (env: Settings, files: readonly SettingsFile[]) => T,
+): (context: { env: Settings; files: readonly SettingsFile[] }) => T {
+  const byEnv = new WeakMap<Settings, (files: readonly SettingsFile[]) => T>();
+  return ({ env, files }) => {
+    const byFiles = byEnv.get(env) ?? memoize((list: readonly SettingsFile[]) => resolve(env, list));
+    byEnv.set(env, byFiles);
+    return byFiles(files);
+  };
+}
+
+/** Those of the named settings that are set. */
+export function pick(settings: Settings, names: readonly string[]): Setting[] {
+  return names.flatMap((name) => settings.get(name) ?? []);
+}
+
+/** An integer as C's `strtol(text, NULL, 0)` reads it: hex and octal count, and other text is 0. */
+export function cInteger(text: string): number {
+  const [, sign, hex, octal, decimal] = /^\s*([-+]?)(?:0x([\da-f]+)|0([0-7]*)|(\d+))/i.exec(text) ?? [];
+  const value = hex ? Number.parseInt(hex, 16) : octal ? Number.parseInt(octal, 8) : Number(decimal ?? 0);
+  return sign === "-" ? -value : value;
+}

@@ -1,0 +1,61 @@
+import type { Host, Library, SettingsFile } from "../model/cluster.js";
+import type { EnvChanges, Finding } from "../model/finding.js";
+import type { Job } from "../model/job.js";
+import type { HostPort } from "../model/ports.js";
+import type { Prediction } from "../model/prediction.js";
+import type { Setting } from "../model/setting.js";
+import type { StackName } from "../model/stack-names.js";
+
+/** Settings by name. Hosts with equal settings share one object, so it serves as a cache key. */
+export type Settings = ReadonlyMap<string, Setting>;
+
+/** What the ranks on one host find when they start. */
+export interface RankContext {
+  host: Host;
+  job: Job;
+  /** The ranks' environment, with any plan applied. */
+  env: Settings;
+  /** The host's settings files, then the job's, then the plan's (scope `named`, path `plan:NAME`). */
+  files: readonly SettingsFile[];
+  /** The stack as named by `--stack` or found on the host; absent if neither shows it. */
+  library(stack: StackName): Partial<Library> | undefined;
+  /** The version to model: the library's own, or the stack's usual one where that is not known. */
+  version(stack: StackName): string;
+  hostCount: number;
+  localRanks: number | undefined;
+  totalRanks: number | undefined;
+}
+
+export interface HostOutcome {
+  context: RankContext;
+  prediction: Prediction;
+}
+
+/** One way to make a host's ranks take given ports. */
+export interface Steering {
+  env: EnvChanges;
+  /** Text by a name in `PLAN_FILES`. */
+  files?: Record<string, string>;
+}
+
+/** The model of one communication library. */
+export interface Stack {
+  name: StackName;
+  /** The oldest and newest versions that were read, and the one to assume. */
+  versions: { oldest: string; newest: string; usual: string };
+  /** Whether predictions like these were scored against the real library. */
+  provenBy(outcome: HostOutcome): "lab" | "source";
+  /** The stacks below that this one uses on the host, whose settings and versions therefore count. */
+  layers?(outcome: HostOutcome): StackName[];
+  /** Everything that the library reads, from the environment and its own files, after precedence. */
+  settings(context: RankContext): Settings;
+  predict(context: RankContext): Prediction;
+  /** Faults between hosts that only this library has. */
+  compare?(outcomes: readonly HostOutcome[]): Finding[];
+  /**
+   * Ways to make this host take exactly `ports`, in that order where the library allows; the least intrusive first.
+   * The planner applies the k-th way of every host together, makes equal values job-wide and proves the result,
+   * so keep each way at the same index on all hosts, with `undefined` where it does not apply.
+   */
+  steer(outcome: HostOutcome, ports: readonly HostPort[]): (Steering | undefined)[];
+}
