@@ -1,0 +1,13 @@
+import type { Register } from "../options.js";
+
+/** In the order of `--help`. Each loads its implementation only when it runs. */
+export const COMMANDS: Register[] = [
+  // survey
+  // check
+  // plan
+  // probe
+  // run
+  // explain
+  // bench
+  // diff
+];

@@ -1,0 +1,63 @@
+import { type Command, InvalidArgumentError, Option } from "@commander-js/extra-typings";
+
+/** Adds one command to the program. `launch` holds the words after `--`. */
+export type Register = (program: Command, launch: string[]) => void;
+
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function positiveNumber(text: string): number {
+  const value = Number(text);
+  if (!(value > 0 && Number.isFinite(value))) throw new InvalidArgumentError("Give a number above 0.");
+  return value;
+}
+
+export function positiveInteger(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above 0.");
+  return Number(text);
+}
+
+/** A command with the flags that all have. */
+export function reportCommand(program: Command, name: string) {
+  return program
+    .command(name)
+    .option("--json", "print one JSON document")
+    .option("--html <file>", "also write a self-contained page")
+    .option("-v, --verbose", "show every detail and reason");
+}
+
+/** A command that works on hosts, live or saved. */
+export function sourceCommand(program: Command, name: string) {
+  return reportCommand(program, name)
+    .option("--from <path>", "saved facts: a snapshot, pasted output, a folder or an archive (repeatable)", repeated)
+    .option("--hosts <list>", "live hosts, such as node[01-64]")
+    .option("--hostfile <file>", "live hosts, one to a line")
+    .addOption(new Option("--via <transport>", "how to reach them").choices(["ssh", "srun", "local"] as const))
+    .option("--exec <template>", "reach them by a command, such as 'kubectl exec -i {host} --'")
+    .option("--fanout <hosts>", "how many hosts to ask at once (default: 64)", positiveInteger)
+    .option("--timeout <seconds>", "the deadline for each host (default: 60)", positiveNumber);
+}
+
+export function stackOption() {
+  return new Option("--stack <name[@version]>", "the library to model, such as ucx@1.13.1 (repeatable)").argParser(
+    repeated,
+  );
+}
+
+export function launcherOption() {
+  const launchers = ["openmpi", "hydra", "intel-hydra", "mpirun_rsh", "srun", "torchrun"] as const;
+  return new Option("--launcher <name>", "whose mpirun this is").choices(launchers);
+}
+
+/** A command that also takes a launch command. */
+export function jobCommand(program: Command, name: string) {
+  return sourceCommand(program, name)
+    .addOption(stackOption())
+    .addOption(launcherOption())
+    .option("--strict", "count warnings as errors");
+}
+
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+}
