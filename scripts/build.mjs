@@ -9,7 +9,7 @@ for (const file of existsSync("dist") ? readdirSync("dist") : []) {
 }
 
 await build({
-  entryPoints: { wireup: "src/cli/main.ts", index: "src/index.ts" },
+  entryPoints: { wireup: "src/cli/main.ts", index: "src/index.ts", rdma: "src/rdma/index.ts" },
   outdir: "dist",
   bundle: true,
   splitting: true,
