@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# test.sh [FILTER...]: boots one lab with the built wireup in it, and runs lab/tests against it.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+[[ -e dist/wireup.js ]] || { echo 'lab: build first, with npm run build' >&2; exit 2; }
+lab/install.sh >&2
+
+# The checkout and Node may lie in a folder that the guests' unprivileged user cannot enter.
+stage=$(mktemp -d /tmp/wireup-lab.XXXXXX)
+trap 'rm -rf "$stage"' EXIT
+mkdir "$stage/bin"
+cp -RL --parents package.json dist node_modules/koffi node_modules/@koromix "$stage"
+ln -s ../dist/wireup.js "$stage/bin/wireup"
+cp "$(node -p process.execPath)" "$stage/bin/node"
+for mpi in openmpi mpich; do "mpicc.$mpi" -o "$stage/bin/ring-$mpi" lab/ring.c; done
+chmod -R a+rX "$stage"
+chmod a+x "$stage/dist/wireup.js"
+install -d -m 1777 "$stage/share"
+
+export LAB_HOSTS=${LAB_HOSTS:-3} LAB_TIMEOUT=${LAB_TIMEOUT:-3600} LAB_BIN=$stage/bin LAB_SHARE=$stage/share
+lab/lab.sh --local node_modules/.bin/vitest run --project lab "$@"
