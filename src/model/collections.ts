@@ -56,3 +56,12 @@ export function disagreement<T, K>(
   const odd = groups.slice(hasMajority ? 1 : 0).flatMap(([, members]) => members);
   return { groups, majority: hasMajority ? largest[0] : undefined, odd };
 }
+
+/** The first item that has the commonest value. Items whose value is `undefined` do not count. */
+export function commonest<T, K>(items: Iterable<T>, valueFor: (item: T) => K | undefined): T | undefined {
+  let largest: T[] = [];
+  for (const [value, members] of groupBy(items, valueFor)) {
+    if (value !== undefined && members.length > largest.length) largest = members;
+  }
+  return largest[0];
+}

@@ -12,6 +12,10 @@ export interface TakenPort {
   gidIndex?: number;
   /** The library's own test of who can talk: it pairs only ports whose groups are equal. Absent if it has no test. */
   group?: string;
+  /** The InfiniBand partition key that the library uses, where the model knows it. */
+  pkey?: number;
+  /** Used only toward peers that share no better group. */
+  standby?: boolean;
 }
 
 export interface RejectedPort {
@@ -19,9 +23,11 @@ export interface RejectedPort {
   reason: string;
   /**
    * `filtered`: a setting leaves it out. `unopenable`: no provider or device node. `down`: not ACTIVE, and no filter
-   * leaves it out. `unsuitable`: the library passes it over for any other reason.
+   * leaves it out. `empty-gid`: the GID that the library would use is empty. `unsuitable`: any other reason.
    */
-  why: "filtered" | "unopenable" | "down" | "unsuitable";
+  why: "filtered" | "unopenable" | "down" | "empty-gid" | "unsuitable";
+  /** The filter asks for this very port. */
+  named?: boolean;
 }
 
 /**
@@ -54,16 +60,18 @@ export interface Prediction {
   rdmaSettings?: Record<string, string | null>;
   /** The setting that picks the ports, if any. */
   filter?: Setting;
+  /** Entries of `filter` that match nothing here, where the library goes on without them. */
+  unmatched?: string[];
   /** The setting that pins the GID index, if any. */
   gidPin?: Setting;
   /** Job-wide settings under which the library picks a sound GID on each host. */
   gidSettings?: Record<string, string | null>;
   /** Connections go through RDMA CM, so IP addresses and routes decide where they lead. */
   rdmaCm?: boolean;
-  /** Peers settle on the smaller MTU, so that a difference only costs speed. */
+  /** Peers settle on the smaller MTU. `false` makes a difference fatal; absent, the model does not know. */
   negotiatesMtu?: boolean;
   /** The interface that carries TCP start-up traffic, where the library picks one for itself. */
-  bootstrap?: { interface: string; setting: string };
+  bootstrap?: { interface: string; address?: string; setting: string };
   /** The settings that bore on the choice. */
   settings: Setting[];
   /** Faults that this host shows by itself. */

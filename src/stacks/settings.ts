@@ -18,16 +18,22 @@ export function overlay(...layers: Iterable<Setting>[]): Settings {
   return new Map(layers.flatMap((layer) => [...layer].map((setting) => [setting.name, setting] as const)));
 }
 
+/** Makes `derive` run once for all hosts that share their settings. */
+export function perSettings<T extends object>(derive: (settings: Settings) => T): (settings: Settings) => T {
+  const cache = new WeakMap<Settings, T>();
+  return (settings) => {
+    const value = cache.get(settings) ?? derive(settings);
+    cache.set(settings, value);
+    return value;
+  };
+}
+
 /** Makes a library's `resolve` run once for all hosts that have the same environment and files. */
 export function sharedAcrossHosts<T>(
   resolve: (env: Settings, files: readonly SettingsFile[]) => T,
 ): (context: { env: Settings; files: readonly SettingsFile[] }) => T {
-  const byEnv = new WeakMap<Settings, (files: readonly SettingsFile[]) => T>();
-  return ({ env, files }) => {
-    const byFiles = byEnv.get(env) ?? memoize((list: readonly SettingsFile[]) => resolve(env, list));
-    byEnv.set(env, byFiles);
-    return byFiles(files);
-  };
+  const byEnv = perSettings((env) => memoize((files: readonly SettingsFile[]) => resolve(env, files)));
+  return ({ env, files }) => byEnv(env)(files);
 }
 
 /** Those of the named settings that are set. */

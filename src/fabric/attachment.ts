@@ -1,0 +1,90 @@
+import {
+  gidAddress,
+  gidKind,
+  type Ip,
+  inSubnet,
+  parseIp,
+  parseSubnet,
+  type Subnet,
+  subnetOf,
+} from "../model/address.js";
+import { type HostPort, interfacesOf } from "../model/ports.js";
+import { UNKNOWN, type Verdict } from "./verdict.js";
+
+export interface PortAddress {
+  ip: Ip;
+  /** Absent when only a GID shows the address. */
+  subnet?: Subnet;
+}
+
+/** Where a port stands in the IP network. */
+export interface Attachment {
+  /** IPv4 first. Link-local addresses say nothing about the network and are left out. */
+  addresses: PortAddress[];
+  /** Destinations of the routes that leave by the port, in any table. Absent when routes were not seen. */
+  routes: Subnet[] | undefined;
+}
+
+const ON_LINK: Verdict = { reach: "same", why: "they share an IP subnet" };
+const ROUTED: Verdict = { reach: "same", routed: true, why: "each has a route to the other" };
+const NO_ROUTE: Verdict = { reach: "different", why: "their IP subnets differ and no route joins them" };
+const ONE_WAY: Verdict = { reach: "different", why: "their IP subnets differ and only one has a route to the other" };
+
+export function attachmentOf(place: HostPort, routeTo: (text: string) => Subnet | undefined = parseSubnet): Attachment {
+  const interfaces = interfacesOf(place);
+  const addresses: PortAddress[] = [];
+  for (const { addresses: texts = [] } of interfaces) {
+    for (const text of texts) {
+      const address = text.startsWith("fe80:") ? undefined : parseAddress(text);
+      if (address) addresses.push(address);
+    }
+  }
+  if (addresses.length === 0) return { addresses: addressesInGids(place), routes: undefined };
+  addresses.sort((a, b) => a.ip.family - b.ip.family);
+  if (!place.host.routes) return { addresses, routes: undefined };
+  const routes: Subnet[] = [];
+  for (const { to, dev } of place.host.routes) {
+    const subnet = interfaces.some(({ name }) => name === dev) ? routeTo(to) : undefined;
+    if (subnet) routes.push(subnet);
+  }
+  return { addresses, routes };
+}
+
+export function parseAddress(text: string): PortAddress | undefined {
+  const slash = text.indexOf("/");
+  const ip = parseIp(slash < 0 ? text : text.slice(0, slash));
+  const prefixLength = Number(text.slice(slash + 1));
+  return ip && (slash < 0 || !(prefixLength >= 0) ? { ip } : { ip, subnet: subnetOf(ip, prefixLength) });
+}
+
+function addressesInGids({ port }: HostPort): PortAddress[] {
+  if (port.linkLayer !== "ethernet") return [];
+  return port.gids.filter(({ gid }) => gidKind(gid) !== "link-local").map(({ gid }) => ({ ip: gidAddress(gid) }));
+}
+
+/** The best that any pair of the two ports' addresses can do. */
+export function ipVerdict(a: Attachment, b: Attachment): Verdict {
+  let verdict: Verdict | undefined;
+  for (const from of a.addresses) {
+    for (const to of b.addresses) {
+      if (from.ip.family !== to.ip.family) continue;
+      if (isOnLink(from, to) && isOnLink(to, from)) return ON_LINK;
+      const [out, back] = [leadsTo(a, from, to), leadsTo(b, to, from)];
+      if (out && back) verdict = ROUTED;
+      else if (verdict === ROUTED) continue;
+      else if (out === undefined || back === undefined) verdict = UNKNOWN;
+      else verdict ??= out || back ? ONE_WAY : NO_ROUTE;
+    }
+  }
+  return verdict ?? UNKNOWN;
+}
+
+function isOnLink(from: PortAddress, to: PortAddress): boolean {
+  return from.subnet !== undefined && inSubnet(to.ip, from.subnet);
+}
+
+function leadsTo({ routes }: Attachment, from: PortAddress, to: PortAddress): boolean | undefined {
+  if (isOnLink(from, to) || routes?.some((route) => inSubnet(to.ip, route))) return true;
+  // Plain `ip route` shows IPv4 alone, and the route of the port's own subnet proves that a family was listed.
+  return routes?.some(({ family }) => family === to.ip.family) ? false : undefined;
+}

@@ -1,0 +1,71 @@
+import { formatIp, formatSubnet, parseSubnet } from "../model/address.js";
+import type { Cluster } from "../model/cluster.js";
+import { memoize } from "../model/collections.js";
+import { type HostPort, isUp, portsOf } from "../model/ports.js";
+import { type Attachment, attachmentOf, ipVerdict } from "./attachment.js";
+import { describeInfiniband, infinibandVerdict, OTHER_IPOIB, overloadedManagers } from "./infiniband.js";
+import { measuredVerdicts } from "./measured.js";
+import { groupIntoRails, type Rail } from "./rails.js";
+import { UNKNOWN, type Verdict } from "./verdict.js";
+
+const OTHER_LINK_LAYER: Verdict = { reach: "different", why: "one is InfiniBand and the other Ethernet" };
+const OTHER_PROTOCOL: Verdict = { reach: "different", why: "one speaks iWARP and the other RoCE" };
+
+/** Which ports reach which, and the rails that they form. Building it takes time linear in the ports. */
+export class Fabric {
+  readonly rails: readonly Rail[];
+  readonly attachment: (place: HostPort) => Attachment;
+  readonly #railByPort = new Map<HostPort, Rail>();
+  readonly #measured: ReturnType<typeof measuredVerdicts>;
+  readonly #overloadedManagers: Set<number>;
+
+  constructor({ hosts, measurements }: Pick<Cluster, "hosts" | "measurements">) {
+    const routeTo = memoize(parseSubnet);
+    this.attachment = memoize((place) => attachmentOf(place, routeTo));
+    this.#measured = measuredVerdicts(measurements?.links ?? []);
+    this.#overloadedManagers = overloadedManagers(
+      hosts.flatMap((host) => portsOf(host).filter(({ port }) => port.smLid && isUp(port))),
+    );
+    // A probe that fails marks a broken member of a rail, not another rail.
+    this.rails = groupIntoRails(hosts, (a, b) => {
+      const measured = this.#measured(a, b);
+      return measured?.reach === "same" ? measured : this.#inferred(a, b);
+    });
+    for (const rail of this.rails) for (const place of rail.ports) this.#railByPort.set(place, rail);
+  }
+
+  reach(a: HostPort, b: HostPort): Verdict["reach"] {
+    return this.verdict(a, b).reach;
+  }
+
+  verdict(a: HostPort, b: HostPort): Verdict {
+    return this.#measured(a, b) ?? this.#inferred(a, b);
+  }
+
+  railOf(place: HostPort): Rail | undefined {
+    return this.#railByPort.get(place);
+  }
+
+  /** The port's network as an administrator would name it. */
+  describe(place: HostPort): string {
+    const [address] = this.attachment(place).addresses;
+    const subnet = address && (address.subnet ? formatSubnet(address.subnet) : formatIp(address.ip));
+    if (place.port.linkLayer !== "infiniband") return subnet ?? "Ethernet, no address seen";
+    const ambiguous = subnet && this.#overloadedManagers.has(place.port.smLid ?? 0);
+    return ambiguous ? `${describeInfiniband(place)}, ${subnet}` : describeInfiniband(place);
+  }
+
+  #inferred(a: HostPort, b: HostPort): Verdict {
+    const layer = a.port.linkLayer;
+    if (layer === "unknown" || b.port.linkLayer === "unknown") return UNKNOWN;
+    if (layer !== b.port.linkLayer) return OTHER_LINK_LAYER;
+    if (layer === "ethernet") {
+      const unlike = a.device.transport && b.device.transport && a.device.transport !== b.device.transport;
+      return unlike ? OTHER_PROTOCOL : ipVerdict(this.attachment(a), this.attachment(b));
+    }
+    const verdict = infinibandVerdict(a, b);
+    if (verdict.leaning !== "same" || !this.#overloadedManagers.has(a.port.smLid ?? 0)) return verdict;
+    const { reach } = ipVerdict(this.attachment(a), this.attachment(b));
+    return reach === "different" ? OTHER_IPOIB : reach === "same" ? verdict : UNKNOWN;
+  }
+}

@@ -1,0 +1,78 @@
+import type { Host } from "../model/cluster.js";
+import { commonest } from "../model/collections.js";
+import { type HostPort, isUp, portsOf } from "../model/ports.js";
+import { fitsOneNetwork, type Verdict } from "./verdict.js";
+
+/** Ports that do the same job on every host, whatever their names. A host has at most one port on a rail. */
+export interface Rail {
+  name: string;
+  /** The first port is the one that the others were compared with. Ports that are down join by name. */
+  ports: HostPort[];
+}
+
+type Judge = (a: HostPort, b: HostPort) => Verdict;
+
+interface Draft {
+  first: HostPort;
+  ports: HostPort[];
+}
+
+/** Past this many rails, ports are matched by name alone, which keeps the work linear when nothing connects. */
+const MOST_RAILS_COMPARED = 64;
+
+/** Ways to seat a port on a rail, the strongest first. Each is tried for all of a host's ports before the next. */
+const FITS: ((place: HostPort, first: HostPort, judge: Judge) => boolean)[] = [
+  (place, first, judge) => place.name === first.name && areConnected(place, first, judge),
+  areConnected,
+  (place, first, judge) => place.name === first.name && mayBeConnected(place, first, judge),
+  (place, first) => !isUp(place.port) && isUp(first.port) && isLike(place, first),
+];
+
+export function groupIntoRails(hosts: readonly Host[], judge: Judge): Rail[] {
+  const drafts: Draft[] = [];
+  const overflow = new Map<string, Draft>();
+  for (const host of typicalFirst(hosts)) {
+    let waiting = portsOf(host);
+    for (const fits of FITS) {
+      if (waiting.length === 0) break;
+      waiting = waiting.filter((place) => {
+        const draft = drafts.find(({ first, ports }) => ports.at(-1)?.host !== host && fits(place, first, judge));
+        draft?.ports.push(place);
+        return !draft;
+      });
+    }
+    for (const place of waiting) {
+      const draft = overflow.get(place.name) ?? { first: place, ports: [] };
+      draft.ports.push(place);
+      if (drafts.length < MOST_RAILS_COMPARED) drafts.push(draft);
+      else overflow.set(place.name, draft);
+    }
+  }
+  const inUse = ({ ports }: Draft): number => Number(ports.some(({ port }) => isUp(port)));
+  return [...drafts, ...overflow.values()]
+    .sort((a, b) => inUse(b) - inUse(a))
+    .map(({ ports }, index) => ({ name: `rail ${index + 1}`, ports }));
+}
+
+/** The first host lays out the rails, so it should be of the commonest kind. */
+function typicalFirst(hosts: readonly Host[]): Host[] {
+  const layoutOf = (host: Host): string =>
+    portsOf(host).reduce((all, { name, port }) => (isUp(port) ? all + name : all), "");
+  const typical = commonest(hosts, (host) => layoutOf(host) || undefined);
+  return typical ? [typical, ...hosts.filter((host) => host !== typical)] : [...hosts];
+}
+
+function areConnected(a: HostPort, b: HostPort, judge: Judge): boolean {
+  return isUp(a.port) && isUp(b.port) && fitsOneNetwork(judge(a, b));
+}
+
+function mayBeConnected(a: HostPort, b: HostPort, judge: Judge): boolean {
+  if (!isUp(a.port) || !isUp(b.port)) return a.port.linkLayer === b.port.linkLayer || isLike(a, b);
+  const { reach, leaning } = judge(a, b);
+  return (leaning ?? reach) !== "different";
+}
+
+/** The same kind of port in the same role: on a renamed device, the interface's name may be all that is left. */
+function isLike(a: HostPort, b: HostPort): boolean {
+  return a.port.netdev !== null && a.port.netdev === b.port.netdev;
+}

@@ -1,0 +1,83 @@
+import { formatSubnet, gidAddress, gidKind, gidPrefix, inSubnet, parseSubnet, subnetOf } from "../../model/address.js";
+import type { Gid, Port } from "../../model/device.js";
+import { gidAt, gidMeaning, type HostPort, interfacesOf } from "../../model/ports.js";
+import type { RejectedPort, TakenPort } from "../../model/prediction.js";
+import { describeSetting } from "../../model/setting.js";
+import type { UcxConfig } from "./config.js";
+
+type Addressing = Pick<TakenPort, "gidIndex" | "group" | "pkey">;
+type Refusal = Pick<RejectedPort, "why" | "reason">;
+
+const FULL_MEMBER = 0x8000;
+
+/** The GID and partition that UCX gives a port, and the class of peers that it will then accept. */
+export function addressPort(place: HostPort, config: UcxConfig): Addressing | Refusal {
+  const { port } = place;
+  const gidIndex = config.gidIndex ?? (port.linkLayer === "ethernet" ? automaticGid(port, config)?.index : 0);
+  const gid = gidIndex === undefined ? undefined : gidAt(port, gidIndex);
+  if (!gid && port.gidsComplete) {
+    if (gidIndex !== undefined) return { why: "empty-gid", reason: `GID index ${gidIndex} is empty` };
+    if (config.roceSubnets) return { why: "empty-gid", reason: `no GID is in ${describeSetting(config.roceSubnets)}` };
+    return { why: "empty-gid", reason: "its GID table is empty" };
+  }
+  if (port.linkLayer === "ethernet") return { gidIndex, group: roceGroup(place, gid, config) };
+  if (port.linkLayer === "unknown") return {};
+  const prefix = gid ? gidPrefix(gid.gid) : undefined;
+  const { subnetPrefix } = config;
+  if (subnetPrefix && prefix && !samePrefix(prefix, subnetPrefix.value)) {
+    return { why: "filtered", reason: `its prefix is not ${describeSetting(subnetPrefix)}` };
+  }
+  const pkey = partitionOf(port, config);
+  if (pkey === undefined && port.pkeys && config.pkey !== undefined) {
+    return { why: "unsuitable", reason: `it is not in partition 0x${config.pkey.toString(16)} (UCX_IB_PKEY)` };
+  }
+  return { group: prefix && `InfiniBand ${prefix}`, pkey };
+}
+
+function automaticGid({ gids }: Port, { behaviour, roceSubnets }: UcxConfig): Gid | undefined {
+  const candidates = gids.filter((gid) => !gid.foreign && (!roceSubnets || isInSubnets(gid, roceSubnets.value)));
+  for (const pattern of behaviour.gidClasses) {
+    const gid = candidates.find((candidate) => pattern.test(gidMeaning(candidate)));
+    if (gid) return gid;
+  }
+  return roceSubnets ? undefined : gids[0];
+}
+
+function isInSubnets({ gid }: Gid, list: string): boolean {
+  const subnets = list
+    .replace(/^\^/, "")
+    .split(",")
+    .flatMap((text) => parseSubnet(text) ?? []);
+  return subnets.some((subnet) => inSubnet(gidAddress(gid), subnet)) !== list.startsWith("^");
+}
+
+/** uct_ib_iface_roce_is_reachable: equal RoCE versions, and for v2 equal families and perhaps equal subnets. */
+function roceGroup(place: HostPort, gid: Gid | undefined, config: UcxConfig): string | undefined {
+  if (!gid || gid.type === "unknown") return undefined;
+  if (gid.type !== "roce-v2") return "RoCE v1";
+  const family = gidKind(gid.gid) === "ipv4" ? "RoCE v2 IPv4" : "RoCE v2 IPv6";
+  if (!config.localSubnet) return family;
+  const ip = gidAddress(gid.gid);
+  const own = interfacesOf(place)
+    .flatMap(({ addresses = [] }) => addresses.flatMap((text) => parseSubnet(text) ?? []))
+    .find((subnet) => inSubnet(ip, subnet));
+  const length = config.prefixLength ?? own?.prefixLength;
+  return length === undefined
+    ? undefined
+    : `${family} ${formatSubnet(subnetOf(ip, Math.min(length, ip.family === 4 ? 32 : 128)))}`;
+}
+
+/** uct_ib_iface_init_pkey: the first full membership, else the first limited one. */
+function partitionOf({ pkeys = [] }: Port, { pkey }: UcxConfig): number | undefined {
+  const keys = pkeys.map(({ key }) => key).filter((key) => pkey === undefined || (key & ~FULL_MEMBER) === pkey);
+  return keys.find((key) => key & FULL_MEMBER) ?? keys[0];
+}
+
+function samePrefix(prefix: string, written: string): boolean {
+  const groups = (text: string): string =>
+    text
+      .split(":")
+      .map((group) => Number.parseInt(group, 16))
+      .join();
+  return groups(prefix) === groups(written);
+}

@@ -1,0 +1,65 @@
+import { memoize } from "../../model/collections.js";
+import type { Setting } from "../../model/setting.js";
+import { cInteger, perSettings, pick } from "../settings.js";
+import type { RankContext, Settings } from "../stack.js";
+import { type DeviceFilter, deviceFilter, transportFilter } from "./filters.js";
+import { type UcxBehaviour, ucxBehaviour } from "./history.js";
+import { ibSetting, isOn, ucxSettings } from "./settings.js";
+
+/** UCX's settings as one version understands them. */
+export interface UcxConfig {
+  behaviour: UcxBehaviour;
+  netDevices: Setting | undefined;
+  devices: DeviceFilter | undefined;
+  tls: Setting | undefined;
+  permitsTransport(transport: string): boolean;
+  gidPin: Setting | undefined;
+  gidIndex: number | undefined;
+  roceSubnets: Setting | undefined;
+  subnetPrefix: Setting | undefined;
+  pkey: number | undefined;
+  localSubnet: boolean;
+  prefixLength: number | undefined;
+  rails: number;
+  relevant: Setting[];
+}
+
+const configs = perSettings((settings) => memoize((version: string) => readConfig(settings, ucxBehaviour(version))));
+
+export function ucxConfig(context: RankContext): UcxConfig {
+  return configs(ucxSettings(context))(context.version("ucx"));
+}
+
+function readConfig(settings: Settings, behaviour: UcxBehaviour): UcxConfig {
+  const numeric = (setting: Setting | undefined): Setting | undefined =>
+    /^\d/.test(setting?.value ?? "") ? setting : undefined;
+  const numberIn = (setting: Setting | undefined): number | undefined =>
+    numeric(setting) ? cInteger(setting?.value ?? "") : undefined;
+  const netDevices = settings.get("UCX_NET_DEVICES");
+  const tls = settings.get("UCX_TLS");
+  const gidPin = numeric(ibSetting(settings, "GID_INDEX"));
+  const subnets = behaviour.roceSubnets ? ibSetting(settings, "ROCE_SUBNETS") : undefined;
+  const mode = behaviour.reachabilityMode ? ibSetting(settings, "ROCE_REACHABILITY_MODE") : undefined;
+  const localSubnet = behaviour.localSubnet ? ibSetting(settings, "ROCE_LOCAL_SUBNET") : undefined;
+  const prefix = ibSetting(settings, "SUBNET_PREFIX");
+  const pkey = ibSetting(settings, "PKEY");
+  return {
+    behaviour,
+    netDevices,
+    devices: deviceFilter(netDevices?.value, behaviour),
+    tls,
+    permitsTransport: transportFilter(tls?.value, behaviour),
+    gidPin,
+    gidIndex: numberIn(gidPin),
+    roceSubnets: subnets?.value && subnets.value !== "all" ? subnets : undefined,
+    subnetPrefix: prefix?.value ? prefix : undefined,
+    pkey: numberIn(pkey),
+    localSubnet: isOn(localSubnet) || mode?.value === "local_subnet",
+    prefixLength: numberIn(ibSetting(settings, "ROCE_SUBNET_PREFIX_LEN")),
+    rails: numberIn(settings.get("UCX_MAX_RNDV_RAILS")) ?? behaviour.rendezvousRails,
+    relevant: [
+      ...pick(settings, ["UCX_NET_DEVICES", "UCX_TLS", "UCX_MAX_RNDV_RAILS"]),
+      ...[gidPin, subnets, mode, localSubnet, prefix, pkey].filter((setting) => setting !== undefined),
+    ],
+  };
+}

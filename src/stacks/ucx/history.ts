@@ -1,0 +1,39 @@
+import { byVersion } from "../../model/version.js";
+
+export interface UcxBehaviour {
+  readsFiles: boolean;
+  /** `UCX_NET_DEVICES` takes `mlx5_0` and a leading `^`. */
+  bareDeviceNames: boolean;
+  deviceRanges: boolean;
+  negatesTls: boolean;
+  /** The classes that `UCX_IB_GID_INDEX=auto` tries in turn, as patterns over `gidMeaning`. */
+  gidClasses: readonly RegExp[];
+  roceSubnets: boolean;
+  /** `UCX_IB_ROCE_LOCAL_SUBNET` exists. */
+  localSubnet: boolean;
+  reachabilityMode: boolean;
+  rendezvousRails: number;
+}
+
+/** From ucp_context.c, ib_device.c (uct_ib_device_select_gid) and ib_iface.c of one release in each series. */
+export const ucxBehaviour = byVersion<UcxBehaviour>([
+  {
+    since: "1.4",
+    readsFiles: false,
+    bareDeviceNames: false,
+    deviceRanges: false,
+    negatesTls: false,
+    gidClasses: [],
+    roceSubnets: false,
+    localSubnet: false,
+    reachabilityMode: false,
+    rendezvousRails: 1,
+  },
+  { since: "1.5", gidClasses: [/IPv4/] },
+  { since: "1.6", gidClasses: [/v2 IPv4/, /v2/, /IPv4/, /RoCE/], rendezvousRails: 2 },
+  { since: "1.11", readsFiles: true, negatesTls: true, localSubnet: true },
+  { since: "1.18", roceSubnets: true },
+  { since: "1.19", reachabilityMode: true },
+  { since: "1.21", bareDeviceNames: true, gidClasses: [/v2 IPv4/, /v2 IPv6/, /v2/, /IPv4/, /IPv6/, /RoCE/] },
+  { since: "1.22", deviceRanges: true },
+]);

@@ -1,0 +1,20 @@
+import { isRoce } from "../../model/ports.js";
+import type { Stack } from "../stack.js";
+import { ucxBehaviour } from "./history.js";
+import { predictUcx } from "./predict.js";
+import { ucxSettings } from "./settings.js";
+
+export const ucx: Stack = {
+  name: "ucx",
+  versions: { oldest: "1.4", newest: "1.22", usual: "1.18" },
+  provenBy: () => "lab",
+  settings: ucxSettings,
+  predict: predictUcx,
+  steer({ context }, ports) {
+    const named = { UCX_NET_DEVICES: ports.map(({ name }) => name).join(",") };
+    // The order of the list means nothing to UCX, but it can be told to pair ports by subnet.
+    const bySubnet = { UCX_IB_ROCE_LOCAL_SUBNET: "y" };
+    const pairsBySubnet = ucxBehaviour(context.version("ucx")).localSubnet && ports.length > 1 && ports.every(isRoce);
+    return [{ env: named }, pairsBySubnet ? { env: { ...named, ...bySubnet } } : undefined];
+  },
+};

@@ -1,0 +1,128 @@
+import type { Host } from "../../model/cluster.js";
+import type { EnvChanges, Fault } from "../../model/finding.js";
+import { type HostPort, portsOf } from "../../model/ports.js";
+import type { Prediction, TakenPort } from "../../model/prediction.js";
+import { describeSetting } from "../../model/setting.js";
+import { predicted, screenPorts } from "../prediction.js";
+import type { RankContext } from "../stack.js";
+import { addressPort } from "./addressing.js";
+import { type UcxConfig, ucxConfig } from "./config.js";
+import { transportsOf } from "./filters.js";
+
+/** `UCX_MULTI_LANE_MAX_RATIO`. */
+const SLOWEST_LANE_RATIO = 4;
+
+export function predictUcx(context: RankContext): Prediction {
+  const { host } = context;
+  const config = ucxConfig(context);
+  const { devices, netDevices, tls, gidPin } = config;
+  const built = context.library("ucx")?.components;
+  const lacksVerbs = built !== undefined && built.length > 0 && !built.some((name) => /^(ib|rc|ud|dc)/.test(name));
+  const { usable, rejected } = screenPorts(host, ({ name }) =>
+    devices && !devices.permits(name) ? "UCX_NET_DEVICES leaves it out" : undefined,
+  );
+  for (const rejection of rejected) rejection.named = devices?.negated === false && rejection.why !== "filtered";
+  const candidates: TakenPort[] = [];
+  for (const place of usable) {
+    const unfit = unfitness(place, config, lacksVerbs);
+    const result = unfit ? { why: "unsuitable" as const, reason: unfit } : addressPort(place, config);
+    if ("why" in result) rejected.push({ place, ...result });
+    else candidates.push({ place, reason: "among the fastest permitted ports", ...result });
+  }
+  const taken = rankByRate(candidates, config.rails);
+  const tcp = config.permitsTransport("tcp") && permitsAnInterface(host, config);
+  const transport = taken.length > 0 ? "rdma" : tcp ? "tcp" : "none";
+  const barsRdma =
+    tls && usable.length > 0 && usable.every((place) => !transportsOf(place).some(config.permitsTransport));
+  const namesInterfaces =
+    netDevices && tcp && devices?.negated === false && !portsOf(host).some(({ name }) => devices.permits(name));
+  const culprit = barsRdma ? tls : namesInterfaces ? netDevices : undefined;
+  return predicted(host, {
+    path: "ucx",
+    transport,
+    reason:
+      transport === "rdma"
+        ? "UCX prefers RDMA ports to TCP"
+        : culprit
+          ? `${describeSetting(culprit)} permits no RDMA ${barsRdma ? "transport on these ports" : "port: an interface name selects TCP"}`
+          : lacksVerbs
+            ? "this UCX has no verbs transport"
+            : "UCX finds no usable RDMA port",
+    taken,
+    rejected,
+    peerFallback: tcp,
+    negotiatesMtu: true,
+    tcpRequested: Boolean(barsRdma) && tcp,
+    rdmaSettings: culprit && { [culprit.name]: culprit.source === "file" ? "all" : null },
+    filter: netDevices,
+    unmatched: unmatchedEntries(host, config),
+    gidPin,
+    gidSettings: automaticGidSettings(config),
+    settings: config.relevant,
+    faults: gidConflict(config),
+  });
+}
+
+function unfitness(place: HostPort, config: UcxConfig, lacksVerbs: boolean): string | undefined {
+  if (lacksVerbs) return "this UCX has no verbs transport";
+  if (place.device.transport === "iwarp") return "UCX has no transport for iWARP";
+  return transportsOf(place).some(config.permitsTransport) ? undefined : "UCX_TLS permits none of its transports";
+}
+
+/**
+ * UCX scores ports by speed and NUMA distance. Distance differs by rank, so all of the fastest are candidates.
+ * Slower ports fill the remaining rendezvous lanes, and the rest serve only peers that have nothing better.
+ */
+function rankByRate(candidates: TakenPort[], rails: number): TakenPort[] {
+  const rateOf = ({ place }: TakenPort): number => place.port.rateGbps ?? 0;
+  const best = Math.max(...candidates.map(rateOf));
+  return candidates
+    .sort((a, b) => rateOf(b) - rateOf(a))
+    .map((port, rank) => {
+      if (rateOf(port) === best || rateOf(port) === 0) return port;
+      const isLane = rank < rails && rateOf(port) * SLOWEST_LANE_RATIO >= best;
+      return isLane ? { ...port, reason: "a slower lane for large messages" } : { ...port, standby: true };
+    });
+}
+
+function permitsAnInterface(host: Host, { devices }: UcxConfig): boolean {
+  if (!devices || devices.negated) return true;
+  if (!host.interfaces) return devices.entries.some((entry) => mayBeInterface(host, entry));
+  return host.interfaces.some(({ name, up }) => name !== "lo" && up !== false && devices.permits(name));
+}
+
+function mayBeInterface(host: Host, entry: string): boolean {
+  return !entry.includes(":") && !host.devices.some(({ name }) => name === entry);
+}
+
+function unmatchedEntries(host: Host, { devices }: UcxConfig): string[] | undefined {
+  if (!devices || devices.negated || !host.devicesComplete) return undefined;
+  const names = [...portsOf(host), ...(host.interfaces ?? [])].map(({ name }) => name);
+  return devices.entries.filter(
+    (entry) =>
+      !names.some((name) => devices.matches(entry, name)) && (host.interfacesComplete || !mayBeInterface(host, entry)),
+  );
+}
+
+function automaticGidSettings({ gidPin, roceSubnets }: UcxConfig): EnvChanges | undefined {
+  if (gidPin) return { [gidPin.name]: gidPin.source === "file" ? "auto" : null };
+  return roceSubnets && { [roceSubnets.name]: roceSubnets.source === "file" ? "all" : null };
+}
+
+/** uct_ib_iface_init_roce_gid_info refuses the two together. */
+function gidConflict(config: UcxConfig): Fault[] {
+  const { gidPin, roceSubnets } = config;
+  if (!gidPin || !roceSubnets) return [];
+  return [
+    {
+      cause: "gid-mismatch",
+      severity: "warning",
+      message: `${gidPin.name} and ${roceSubnets.name} exclude each other.`,
+      evidence: [describeSetting(gidPin), describeSetting(roceSubnets)],
+      consequence: "UCX refuses to open any RoCE port.",
+      fix: `Unset ${gidPin.name}.`,
+      settings: automaticGidSettings(config),
+      blame: "job",
+    },
+  ];
+}
