@@ -1,0 +1,66 @@
+import { LIMITS, limitExceeded } from "../model/limits.js";
+
+/** A script to run on many hosts. */
+export interface Request {
+  /** The command that reads the script from its standard input. */
+  shell: readonly string[];
+  script: string;
+  /** The script's last line of output. An answer that holds it is whole, however the connection ends. */
+  lastLine: string;
+  fanout: number;
+  timeoutSeconds: number;
+}
+
+export interface Answer {
+  host: string;
+  output: string;
+  /** Why the output is not whole. */
+  failure?: string;
+}
+
+/** Gathers one host's output, up to the limit. */
+export class Transcript {
+  whole = false;
+  overflowed = false;
+  private chunks: Buffer[] = [];
+  private bytes = 0;
+  private tail = "\n";
+  private readonly ending: string;
+
+  constructor({ lastLine }: Request) {
+    this.ending = `\n${lastLine}\n`;
+  }
+
+  get settled(): boolean {
+    return this.whole || this.overflowed;
+  }
+
+  add(chunk: Buffer): void {
+    if (this.settled) return;
+    this.bytes += chunk.length;
+    this.overflowed = this.bytes > LIMITS.hostOutputBytes;
+    if (this.overflowed) this.chunks = [];
+    else this.chunks.push(chunk);
+    // A terminal on the way, as with `kubectl exec -t`, turns line ends into CRLF.
+    const recent = this.tail + chunk.toString("latin1").replaceAll("\r", "");
+    this.whole = !this.overflowed && recent.includes(this.ending);
+    this.tail = recent.slice(-this.ending.length);
+  }
+
+  /** `reason` says why the output stopped, in case it is not whole. */
+  answer(host: string, reason: string): Answer {
+    const output = Buffer.concat(this.chunks).toString();
+    this.chunks = [];
+    if (this.whole) return { host, output };
+    return { host, output, failure: this.overflowed ? limitExceeded("hostOutputBytes", "its answer").message : reason };
+  }
+}
+
+export function lateness({ timeoutSeconds }: Request): string {
+  return `no answer within ${timeoutSeconds} s`;
+}
+
+/** A longer delay would overflow Node's timers, which then fire at once. */
+export function deadline({ timeoutSeconds }: Request, expire: () => void): NodeJS.Timeout {
+  return setTimeout(expire, Math.min(timeoutSeconds * 1000, 2 ** 31 - 1));
+}

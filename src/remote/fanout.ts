@@ -1,0 +1,41 @@
+import pLimit from "p-limit";
+import { type Answer, deadline, lateness, type Request, Transcript } from "./answer.js";
+import { openOn } from "./process.js";
+import { askInOneStep } from "./slurm-step.js";
+import type { Transport } from "./transport.js";
+
+const LOGOUT_MS = 1000;
+
+/** Runs a script on every host, and hands over each answer as it comes, so that none is kept longer than needed. */
+export async function askHosts(
+  transport: Transport,
+  hosts: readonly string[],
+  request: Request,
+  onAnswer: (answer: Answer) => void,
+): Promise<void> {
+  if (transport.srunOptions) return askInOneStep(transport, hosts, request, onAnswer);
+  await pLimit(request.fanout).map(hosts, async (host) => onAnswer(await ask(transport, host, request)));
+}
+
+async function ask(transport: Transport, host: string, request: Request): Promise<Answer> {
+  const remote = openOn(transport, host, request.shell);
+  const transcript = new Transcript(request);
+  let late = false;
+  let timer = deadline(request, () => {
+    late = true;
+    remote.stop();
+  });
+  remote.stdout.on("data", (chunk: Buffer) => {
+    if (transcript.settled) return;
+    transcript.add(chunk);
+    if (!transcript.settled) return;
+    // ssh stays while anything that a start-up file put in the background holds the session.
+    clearTimeout(timer);
+    timer = setTimeout(remote.stop, transcript.whole ? LOGOUT_MS : 0);
+  });
+  remote.stdin.end(request.script);
+  const { status, reason } = await remote.ended;
+  clearTimeout(timer);
+  if (late) return transcript.answer(host, lateness(request));
+  return transcript.answer(host, status === 0 ? `the answer is missing or cut short (${reason})` : reason);
+}

@@ -1,0 +1,13 @@
+export type { Answer } from "./answer.js";
+export { askHosts } from "./fanout.js";
+export { openOn, type RemoteProcess } from "./process.js";
+export { allocatedHosts, inAllocation } from "./slurm-step.js";
+export {
+  checkHostName,
+  execTransport,
+  localTransport,
+  localWhere,
+  srunTransport,
+  sshTransport,
+  type Transport,
+} from "./transport.js";

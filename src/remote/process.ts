@@ -1,0 +1,117 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { Readable, Writable } from "node:stream";
+import { checkHostName, type Transport } from "./transport.js";
+
+export interface Ending {
+  /** `null` if it never started or a signal ended it. */
+  status: number | null;
+  /** Why it ended, for a person: its last words on standard error, or else its status. */
+  reason: string;
+}
+
+export interface RemoteProcess {
+  stdin: Writable;
+  /** Login banners and shell start-up files can write here before the program does. */
+  stdout: Readable;
+  /** Settles once the process has ended and `stdout` has been read. Never rejects. */
+  ended: Promise<Ending>;
+  /** Ends the local process and all that it started. The far side sees its input close. */
+  stop(): void;
+}
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
+const STDERR_KEPT = 4096;
+const GRACE_MS = 2000;
+const running = new Set<ChildProcessWithoutNullStreams>();
+
+/** Starts a program on a host. It is stopped when wireup exits or is interrupted. */
+export function openOn(transport: Transport, host: string, words: readonly string[]): RemoteProcess {
+  checkHostName(host);
+  return open(transport.command(host, words), transport.env);
+}
+
+export function open([program = "", ...words]: readonly string[], env?: NodeJS.ProcessEnv): RemoteProcess {
+  // In a session of its own it cannot prompt on the terminal, and its proxy commands end with it.
+  const child = spawn(program, words, { detached: true, env });
+  let complaints = "";
+  let grace: NodeJS.Timeout | undefined;
+  const endSoon = (): void => {
+    grace ??= setTimeout(() => {
+      signalGroup(child, "SIGKILL");
+      child.stdout.destroy();
+      child.stderr.destroy();
+    }, GRACE_MS);
+  };
+  const ended = new Promise<Ending>((resolve) => {
+    child.on("error", (error: NodeJS.ErrnoException) => {
+      const why = error.code === "ENOENT" ? "command not found" : error.code;
+      resolve({ status: null, reason: `cannot run ${program}: ${why}` });
+    });
+    child.on("close", (status, signal) => {
+      const fate = signal ? `was ended by ${signal}` : `ended with status ${status}`;
+      resolve({ status, reason: lastWords(complaints) || `${program} ${fate}` });
+    });
+  });
+  if (child.pid !== undefined) {
+    watch(child);
+    // Something that it left in the background may hold the pipes open.
+    child.on("exit", endSoon);
+    child.on("close", () => {
+      clearTimeout(grace);
+      signalGroup(child, "SIGKILL");
+      forget(child);
+    });
+  }
+  child.stdin.on("error", () => {});
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    complaints = (complaints + text).slice(-STDERR_KEPT);
+  });
+  const stop = (): void => {
+    if (!running.has(child)) return;
+    // SIGTERM first, on which srun cancels its step.
+    signalGroup(child, "SIGTERM");
+    child.stdout.resume();
+    endSoon();
+  };
+  return { stdin: child.stdin, stdout: child.stdout, ended, stop };
+}
+
+function lastWords(text: string): string {
+  const lines = text.split("\n").filter((line) => /\w/.test(line) && !line.startsWith("Warning: Permanently added"));
+  return (lines.at(-1) ?? "").trim().slice(0, 300);
+}
+
+function signalGroup({ pid }: ChildProcessWithoutNullStreams, signal: NodeJS.Signals): void {
+  try {
+    if (pid !== undefined) process.kill(-pid, signal);
+  } catch {
+    // The group has already ended.
+  }
+}
+
+function watch(child: ChildProcessWithoutNullStreams): void {
+  if (running.size === 0) {
+    process.on("exit", stopAll);
+    for (const signal of SIGNALS) process.on(signal, interrupt);
+  }
+  running.add(child);
+}
+
+function forget(child: ChildProcessWithoutNullStreams): void {
+  running.delete(child);
+  if (running.size > 0) return;
+  process.off("exit", stopAll);
+  for (const signal of SIGNALS) process.off(signal, interrupt);
+}
+
+function stopAll(): void {
+  for (const child of running) signalGroup(child, "SIGTERM");
+}
+
+/** Then the signal takes its usual course, unless the caller handles it too. */
+function interrupt(signal: NodeJS.Signals): void {
+  stopAll();
+  if (process.listenerCount(signal) > 1) return;
+  process.off(signal, interrupt);
+  process.kill(process.pid, signal);
+}
