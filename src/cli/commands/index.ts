@@ -1,4 +1,5 @@
 import type { Register } from "../options.js";
+import { registerExplain } from "./explain.js";
 
 /** In the order of `--help`. Each loads its implementation only when it runs. */
 export const COMMANDS: Register[] = [
@@ -7,7 +8,7 @@ export const COMMANDS: Register[] = [
   // plan
   // probe
   // run
-  // explain
+  registerExplain,
   // bench
   // diff
 ];

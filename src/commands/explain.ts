@@ -1,0 +1,44 @@
+import { once } from "node:events";
+import { createReadStream } from "node:fs";
+import { pipeline, type Readable } from "node:stream";
+import { createGunzip, constants as zlib } from "node:zlib";
+import { LogReader } from "../explain/log-reader.js";
+import { unique } from "../model/collections.js";
+import { fileError, UsageError } from "../model/errors.js";
+import type { ExplainReport } from "../model/explain-report.js";
+
+export interface ExplainOptions {
+  /** Paths of logs, plain or gzipped. `-` is standard input. */
+  logs: string[];
+}
+
+const CHUNK_BYTES = 256 * 1024;
+
+/** Names the cause in a job's logs. Contacts no host. */
+export async function explain(options: ExplainOptions): Promise<ExplainReport> {
+  if (options.logs.length === 0) throw new UsageError("name a log, or - for standard input");
+  const reader = new LogReader();
+  for (const path of unique(options.logs)) await readLog(path, reader);
+  return reader.report();
+}
+
+async function readLog(path: string, reader: LogReader): Promise<void> {
+  const file = path === "-" ? "stdin" : path;
+  try {
+    const source = path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+    for await (const chunk of await unpacked(source)) reader.write(file, chunk);
+  } catch (error) {
+    throw fileError("read", file, error);
+  }
+  reader.end(file);
+}
+
+/** Goes by the first bytes, since standard input has no name. A killed job's gzip stream may lack its end. */
+async function unpacked(source: Readable): Promise<AsyncIterable<Buffer>> {
+  await once(source, "readable");
+  const head: Buffer | null = source.read();
+  if (head === null) return source;
+  source.unshift(head);
+  if (head[0] !== 0x1f) return source;
+  return pipeline(source, createGunzip({ chunkSize: CHUNK_BYTES, finishFlush: zlib.Z_SYNC_FLUSH }), () => {});
+}

@@ -1,0 +1,104 @@
+import type { CauseId } from "../model/causes.js";
+import { type Automaton, buildAutomaton } from "./automaton.js";
+import { compilePhrase, matchPhrase, type Phrase, type PhraseMatch } from "./phrase.js";
+import type { CallName, Library, Topic, Verdict, Wording } from "./signature.js";
+
+export type JudgedRole = "fault" | "ending" | "warning" | "symptom" | "notice";
+
+/** What a message means once its errno or status is known. */
+export type Meaning =
+  | { role: JudgedRole; verdict: Verdict }
+  | { role: "fallout" }
+  | { role: "harmless"; because: string }
+  | { role: "clue"; favours: CauseId[] }
+  | { role: "choice"; topic: Topic; value: RegExp };
+
+type Reading = Meaning | { role: "call"; call: CallName } | { role: "completion" | "asyncEvent" };
+
+export interface Signature {
+  id: number;
+  library: Library;
+  phrase: Phrase;
+  block: boolean;
+  reading: Reading;
+}
+
+export interface Match extends PhraseMatch {
+  signature: Signature;
+}
+
+/** Where several phrases fit a line, the one that says most wins: first by role, then by length. */
+const PRECEDENCE: Record<Reading["role"], number> = {
+  harmless: 5,
+  fault: 4,
+  warning: 4,
+  notice: 4,
+  call: 3,
+  completion: 3,
+  asyncEvent: 3,
+  ending: 2,
+  symptom: 2,
+  fallout: 2,
+  clue: 0,
+  choice: 0,
+};
+
+/** Every phrase of every library, and the automaton that finds them. */
+export class Catalogue {
+  readonly automaton: Automaton;
+  private readonly signatures: Signature[];
+
+  constructor(libraries: readonly Library[]) {
+    this.signatures = libraries
+      .flatMap((library) =>
+        readingsOf(library).flatMap(([{ says, block = false }, reading]) =>
+          says.map((template) => ({ library, phrase: compilePhrase(template), block, reading })),
+        ),
+      )
+      .sort((a, b) => PRECEDENCE[b.reading.role] - PRECEDENCE[a.reading.role] || b.phrase.length - a.phrase.length)
+      .map((signature, id) => ({ ...signature, id }));
+    this.automaton = buildAutomaton(this.signatures.map(({ phrase }) => phrase.key));
+  }
+
+  /** The best message among those whose keys the line holds, and all its clues and choices. */
+  match(keys: Iterable<number>, text: string): Match[] {
+    const lower = text.toLowerCase();
+    const matches: Match[] = [];
+    for (const key of [...keys].sort((a, b) => a - b)) {
+      const signature = this.signatures[key];
+      if (!signature || (matches.length > 0 && PRECEDENCE[signature.reading.role] > 0)) continue;
+      const match = matchPhrase(signature.phrase, text, lower);
+      if (match) matches.push({ signature, start: match.start, end: match.end, captures: match.captures });
+    }
+    return matches;
+  }
+}
+
+function readingsOf(library: Library): [Wording, Reading][] {
+  type Pair = [Wording, Reading];
+  const judged = (role: JudgedRole, entries: (Wording & Verdict)[] = []): Pair[] =>
+    entries.map((verdict) => [verdict, { role, verdict }]);
+  const {
+    calls = {},
+    completions = [],
+    asyncEvents = [],
+    fallout = [],
+    harmless = [],
+    clues = [],
+    choices = [],
+  } = library;
+  return [
+    ...judged("fault", library.faults),
+    ...judged("ending", library.endings),
+    ...judged("warning", library.warnings),
+    ...judged("symptom", library.symptoms),
+    ...judged("notice", library.notices),
+    ...Object.entries(calls).map(([call, says]): Pair => [{ says }, { role: "call", call: call as CallName }]),
+    [{ says: completions }, { role: "completion" }],
+    [{ says: asyncEvents }, { role: "asyncEvent" }],
+    [{ says: fallout }, { role: "fallout" }],
+    ...harmless.map((entry): Pair => [entry, { role: "harmless", because: entry.because }]),
+    ...clues.map((entry): Pair => [entry, { role: "clue", favours: entry.favours }]),
+    ...choices.map((entry): Pair => [entry, { role: "choice", topic: entry.topic, value: entry.value }]),
+  ];
+}

@@ -1,0 +1,80 @@
+import { unique } from "../model/collections.js";
+import type { LogEvent } from "../model/explain-report.js";
+import { judgeBacktrace } from "./backtrace.js";
+import { judgeCall } from "./calls.js";
+import type { Match, Meaning } from "./catalogue.js";
+import { readErrno } from "./errno.js";
+import { readFields } from "./fields.js";
+import type { Hit } from "./scanner.js";
+import type { Library } from "./signature.js";
+import { decodeStatus } from "./statuses.js";
+
+const MOST_BLOCK_LINES = 30;
+const CHARACTERS_BEFORE = 300;
+const CHARACTERS_AFTER = 1500;
+
+/** One message, understood. */
+export interface Message {
+  library: Library;
+  meaning: Meaning;
+  event: LogEvent;
+  /** The line, or of a long one the part around the message. */
+  text: string;
+  /** What was chosen, for a choice. */
+  value?: string;
+  /** Equal for repeats of the message. */
+  kind: string;
+}
+
+export function readMessage({ signature, start, end, captures }: Match, line: string, hit: Hit): Message {
+  const { id, library, reading } = signature;
+  const text = line.slice(Math.max(0, start - CHARACTERS_BEFORE), start + CHARACTERS_AFTER);
+  const block = signature.block ? blockBelow(hit) : [];
+  const event = readFields(library.name, text, block.join(" ").replace(/\s+/g, " "), captures);
+  const message = (meaning: Meaning, detail = ""): Message => ({
+    library,
+    meaning,
+    event,
+    text,
+    kind: `${id} ${detail}`,
+  });
+  switch (reading.role) {
+    case "call": {
+      const errno = readErrno(text) ?? readErrno(continuation(hit));
+      event.call = reading.call;
+      event.errno = errno;
+      return message({ role: "fault", verdict: judgeCall(reading.call, errno) }, errno);
+    }
+    case "completion":
+    case "asyncEvent": {
+      const status = decodeStatus(reading.role, text, captures.status);
+      event.status = status?.name;
+      const verdict = status?.verdict ?? "fallout";
+      if (verdict === "fallout") return message({ role: "fallout" }, status?.name);
+      if (verdict !== "harmless") return message({ role: "fault", verdict }, status?.name);
+      return message({ role: "harmless", because: "The adapter reports a routine event." }, status?.name);
+    }
+    case "ending": {
+      const verdict = judgeBacktrace(block);
+      return message(verdict ? { role: "ending", verdict } : reading, verdict?.means);
+    }
+    case "choice": {
+      const value = unique(line.slice(end, end + CHARACTERS_AFTER).match(reading.value) ?? []).join(" ");
+      return { ...message(reading, value), value };
+    }
+    default:
+      return message(reading);
+  }
+}
+
+function blockBelow(hit: Hit): string[] {
+  const lines = hit.after(MOST_BLOCK_LINES);
+  const rule = lines.findIndex((line) => line.includes("--------"));
+  return rule < 0 ? lines : lines.slice(0, rule);
+}
+
+/** perror after a text that ends in a newline puts the reason on the next line, behind a colon. */
+function continuation(hit: Hit): string {
+  const [below = ""] = hit.after(1);
+  return /(?:^|\s): ([A-Z][a-z][a-z /]{5,40})/.exec(below)?.[1] ?? "";
+}

@@ -1,0 +1,88 @@
+import { unique } from "../model/collections.js";
+import type { ExplainReport, LogLine } from "../model/explain-report.js";
+import type { Finding } from "../model/finding.js";
+import { Catalogue } from "./catalogue.js";
+import { readMessage } from "./events.js";
+import { observe } from "./observe.js";
+import { rank } from "./rank.js";
+import { type Hit, Scanner } from "./scanner.js";
+import { settle } from "./settle.js";
+import { LIBRARIES } from "./signatures/index.js";
+import { quoteOf, Tallies, type Tally } from "./tally.js";
+
+/** Repeats by one process. Thousands of ranks that each fail once are no flood. */
+const FLOOD_REPEATS = 100;
+/** Lines that name no process may each come from another. */
+const UNSIGNED_FLOOD_REPEATS = 10_000;
+
+let catalogue: Catalogue | undefined;
+
+/** Reads logs as they pass, in flat memory, and explains them. */
+export class LogReader {
+  private readonly catalogue: Catalogue;
+  private readonly scanners = new Map<string, Scanner>();
+  private readonly logs: ExplainReport["logs"] = [];
+  private readonly tallies = new Tallies();
+  private flooding: Tally | undefined;
+
+  constructor() {
+    catalogue ??= new Catalogue(LIBRARIES);
+    this.catalogue = catalogue;
+  }
+
+  /** Takes the next bytes of the stream called `file`, such as `stderr`. Chunks may end anywhere, and are not kept. */
+  write(file: string, chunk: Uint8Array): void {
+    const scanner = this.scanners.get(file) ?? new Scanner(this.catalogue.automaton, (hit) => this.read(file, hit));
+    this.scanners.set(file, scanner);
+    scanner.write(chunk);
+  }
+
+  /** Frees what a finished stream holds. */
+  end(file: string): void {
+    const scanner = this.scanners.get(file);
+    scanner?.flush();
+    this.logs.push({ file, lines: scanner?.lines ?? 0 });
+    this.scanners.delete(file);
+  }
+
+  /** The fatal error that some process keeps repeating, if any. Cheap enough to ask after every chunk. */
+  flood(): LogLine | undefined {
+    return this.flooding && quoteOf(this.flooding);
+  }
+
+  /** Explains what was written so far, taking an unfinished last line as whole. `findings` settle what it leaves open. */
+  report(findings: readonly Finding[] = []): ExplainReport {
+    for (const scanner of this.scanners.values()) scanner.flush();
+    const { observations, clues, fallout } = observe(this.tallies);
+    const diagnoses = settle(rank(observations, clues), findings);
+    const all = this.tallies.all();
+    return {
+      schemaVersion: 1,
+      command: "explain",
+      logs: [...this.logs, ...[...this.scanners].map(([file, { lines }]) => ({ file, lines }))],
+      diagnoses,
+      fallout: fallout.map(quoteOf),
+      harmless: all.flatMap((tally) => {
+        const { meaning } = tally.first;
+        return meaning.role === "harmless" ? [{ ...quoteOf(tally), reason: meaning.because }] : [];
+      }),
+      debugSettings: diagnoses[0]?.confidence === "possible" ? debugSettings(all) : [],
+    };
+  }
+
+  private read(file: string, hit: Hit): void {
+    const line = hit.text().replace(/[ \t]{2,}|\t/g, " ");
+    for (const match of this.catalogue.match(hit.keys, line)) {
+      const message = readMessage(match, line, hit);
+      const added = this.tallies.add(message, file, hit);
+      const isSigned = (message.event.pid ?? message.event.rank) !== undefined;
+      if (added && added.repeats >= (isSigned ? FLOOD_REPEATS : UNSIGNED_FLOOD_REPEATS)) this.flooding ??= added.tally;
+    }
+  }
+}
+
+/** Those of the libraries that spoke, or of the usual ones where none did. */
+function debugSettings(tallies: readonly Tally[]): string[] {
+  const settings = unique(tallies.flatMap(({ first }) => first.library.debug ?? []));
+  return settings.length > 0 ? settings : ["NCCL_DEBUG=INFO", "UCX_LOG_LEVEL=info", "FI_LOG_LEVEL=warn"];
+}

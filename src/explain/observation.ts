@@ -1,0 +1,25 @@
+import type { CauseId } from "../model/causes.js";
+import type { Confidence, LogLine } from "../model/explain-report.js";
+import type { JudgedRole } from "./catalogue.js";
+import type { Library, Verdict } from "./signature.js";
+
+/** Something that the log shows, in one message or by comparing several, and the causes that it admits. */
+export interface Observation {
+  role: JudgedRole;
+  verdict: Verdict;
+  library?: Library;
+  hosts: string[];
+  lines: LogLine[];
+}
+
+/** Evidence that proves nothing alone, but favours causes that an observation admits. */
+export interface Clue {
+  favours: CauseId[];
+  lines: LogLine[];
+}
+
+export function candidatesOf(verdict: Verdict): { causes: CauseId[]; confidence: Confidence } {
+  if ("certain" in verdict) return { causes: [verdict.certain], confidence: "certain" };
+  if ("likely" in verdict) return { causes: verdict.likely, confidence: "likely" };
+  return { causes: verdict.possible, confidence: "possible" };
+}

@@ -1,0 +1,60 @@
+import { canonicalGid, gidKind } from "../model/address.js";
+import { groupBy, unique } from "../model/collections.js";
+import { compareChoices } from "./choices.js";
+import type { Clue, Observation } from "./observation.js";
+import type { Verdict } from "./signature.js";
+import { suspects } from "./suspects.js";
+import { quoteOf, type Tallies, type Tally } from "./tally.js";
+
+const ONLY_FALLOUT: Verdict = {
+  possible: ["not-fabric", "launcher-failure", "link-degraded"],
+  means: "The log shows that a process failed, but not why.",
+  fix: "Look for the first error in the output and the kernel log of the host that failed first.",
+};
+
+/** Turns what was counted into observations, in the log's order, and clues. */
+export function observe(tallies: Tallies): { observations: Observation[]; clues: Clue[]; fallout: Tally[] } {
+  const all = tallies.all();
+  const fallout = all.filter((tally, index) => isFallout(tally, all.slice(0, index)));
+  const firsts = all.filter((tally) => !fallout.includes(tally));
+  const choices = compareChoices(tallies);
+  const observations = [...fromMessages(firsts, tallies), ...choices.observations];
+  const explained = observations.some(({ role }) => role === "fault" || role === "ending" || role === "symptom");
+  if (fallout.length > 0 && !explained) observations.push(fromFallout(fallout, tallies));
+  return { observations, clues: [...firsts.flatMap(cluesIn), ...choices.clues], fallout };
+}
+
+/** A crash or a time limit that comes after a fault follows from it. */
+function isFallout({ first }: Tally, earlier: Tally[]): boolean {
+  const { role } = first.meaning;
+  return role === "fallout" || (role === "ending" && earlier.some((tally) => tally.first.meaning.role === "fault"));
+}
+
+function fromMessages(messages: Tally[], tallies: Tallies): Observation[] {
+  const groups = groupBy(messages, ({ first: { meaning } }) => ("verdict" in meaning ? meaning.verdict : undefined));
+  return [...groups.values()].flatMap((group) => {
+    const first = group[0]?.first;
+    if (!first || !("verdict" in first.meaning)) return [];
+    const { role, verdict } = first.meaning;
+    const hosts = verdict.blamesPeer ? suspects(group, tallies) : unique(group.flatMap((tally) => [...tally.hosts]));
+    return [{ role, verdict, library: first.library, hosts, lines: group.map(quoteOf) }];
+  });
+}
+
+function fromFallout(fallout: Tally[], tallies: Tallies): Observation {
+  const naming = fallout.filter(({ peers }) => peers.size > 0);
+  const lines = unique([...naming, ...fallout]).map(quoteOf);
+  return { role: "symptom", verdict: ONLY_FALLOUT, hosts: suspects(naming, tallies), lines };
+}
+
+function cluesIn(tally: Tally): Clue[] {
+  const { meaning, event } = tally.first;
+  if (meaning.role === "clue") return [{ favours: meaning.favours, lines: [quoteOf(tally)] }];
+  const [local, remote] = [event.localGid, event.remoteGid].map((text) => {
+    const gid = text && canonicalGid(text);
+    return gid ? gidKind(gid) : undefined;
+  });
+  // A link-local GID crosses no router, and GIDs of two address kinds never meet.
+  const wrongGid = local && remote && (local !== remote || local === "link-local");
+  return wrongGid ? [{ favours: ["gid-mismatch"], lines: [] }] : [];
+}

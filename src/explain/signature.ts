@@ -1,0 +1,86 @@
+import type { CauseId } from "../model/causes.js";
+import type { Errno } from "./errno.js";
+
+/** The causes that a message admits, the most frequent first. */
+export type Candidates = { certain: CauseId } | { likely: CauseId[] } | { possible: CauseId[] };
+
+export type Verdict = Candidates & {
+  /** What happened, in one sentence. */
+  means: string;
+  /** A remedy for the first cause that is better than the general one. */
+  fix?: string;
+  /** Set where the fault is more often at the other end than with the host that complains. */
+  blamesPeer?: true;
+};
+
+export interface Wording {
+  /**
+   * Phrases, any of which identifies the message. Case and runs of blanks do not matter. `*` skips any text, and
+   * `{host}`, `{peer}`, `{rank}`, `{peerRank}`, `{device}` and `{status}` read one word.
+   */
+  says: string[];
+  /** The message goes on below, as Open MPI's help texts do, with fields such as `Local host:`. */
+  block?: true;
+}
+
+export type CallName =
+  | "ibv_get_device_list"
+  | "ibv_open_device"
+  | "ibv_query_device"
+  | "ibv_query_gid"
+  | "ibv_alloc_pd"
+  | "ibv_reg_mr"
+  | "ibv_reg_dmabuf_mr"
+  | "ibv_create_cq"
+  | "ibv_create_qp"
+  | "ibv_modify_qp"
+  | "ibv_create_ah"
+  | "rdma_create_id"
+  | "rdma_resolve_addr"
+  | "rdma_connect"
+  | "fi_getinfo"
+  | "connect"
+  | "bind"
+  | "shm_open";
+
+/** What a failed call means, by its errno. */
+export interface Call {
+  errnos: (Verdict & { on: Errno[] })[];
+  otherwise: Verdict;
+}
+
+/** What a debug log says that a host chose. */
+export type Topic =
+  "nccl-devices" | "nccl-network" | "nccl-version" | "nccl-bootstrap" | "ucx-lanes" | "ofi-provider" | "dapl-provider";
+
+/** One library's messages, by the part that they play in a failure. */
+export interface Library {
+  name: string;
+  /** The setting that makes it say more. */
+  debug?: string;
+  /** Remedies in this library's own terms. */
+  fixes?: Partial<Record<CauseId, string>>;
+  /** First causes: the job does not survive them. */
+  faults?: (Wording & Verdict)[];
+  /** Its words for a failed call. The errno decides the cause. */
+  calls?: Partial<Record<CallName, string[]>>;
+  /** Its words for a failed work completion. The status decides the cause. */
+  completions?: string[];
+  /** Its words for an asynchronous event of the adapter. */
+  asyncEvents?: string[];
+  /** The program's end, which is a cause only when no fault came first. */
+  endings?: (Wording & Verdict)[];
+  /** The library goes on without something that the job probably needs. */
+  warnings?: (Wording & Verdict)[];
+  /** Failures that show where, but hardly why. */
+  symptoms?: (Wording & Verdict)[];
+  /** Worth mending, but seldom the reason for a failure. */
+  notices?: (Wording & Verdict)[];
+  /** What the other processes say once one has failed. */
+  fallout?: string[];
+  harmless?: (Wording & { because: string })[];
+  /** No fault in themselves, but they favour a cause that another message admits. */
+  clues?: (Wording & { favours: CauseId[] })[];
+  /** Every match of `value` in the rest of the line is part of the choice. */
+  choices?: (Wording & { topic: Topic; value: RegExp })[];
+}

@@ -1,0 +1,135 @@
+import type { Library } from "../signature.js";
+
+/** The ways in which programs report a failure of a function that they name. */
+export function failed(...functions: string[]): string[] {
+  return functions.flatMap((name) => [
+    `${name}*fail`,
+    `${name}*error`,
+    `fail*${name}`,
+    `${name}: `,
+    `${name}(): `,
+    `${name}*returned`,
+  ]);
+}
+
+export const verbs: Library = {
+  name: "libibverbs",
+  calls: {
+    ibv_get_device_list: [
+      ...failed("ibv_get_device_list"),
+      "Failed to get IB devices list",
+      "Failed to get IB device list",
+      "Failed to get RDMA devices list",
+    ],
+    ibv_open_device: [
+      ...failed("ibv_open_device"),
+      "Couldn't get context for",
+      "Failed to open device",
+      "failed to open /dev/infiniband",
+    ],
+    ibv_query_device: [...failed("ibv_query_device", "ibv_exp_query_device", "ibv_query_port")],
+    ibv_query_gid: [
+      ...failed("ibv_query_gid"),
+      "Could not get local gid",
+      "can't read sgid of index",
+      "Failed to query gid",
+    ],
+    ibv_alloc_pd: [...failed("ibv_alloc_pd"), "Couldn't allocate PD", "Failed to allocate PD"],
+    ibv_reg_mr: [...failed("ibv_reg_mr", "ibv_exp_reg_mr"), "Couldn't register MR", "Failed to register MR"],
+    ibv_reg_dmabuf_mr: failed("reg_dmabuf_mr"),
+    ibv_create_cq: [...failed("ibv_create_cq"), "Couldn't create CQ", "failed to create CQ", "cannot create cq"],
+    ibv_create_qp: [
+      ...failed("ibv_create_qp", "ibv_exp_create_qp", "ibv_create_srq", "mlx5dv_create_qp"),
+      "Couldn't create QP",
+      "failed to create QP",
+      "Couldn't create SRQ",
+      "Failed to create SRQ",
+    ],
+    ibv_modify_qp: [...failed("ibv_modify_qp"), "Failed to modify QP", "Couldn't connect to remote QP"],
+    ibv_create_ah: [...failed("ibv_create_ah"), "Failed to create AH"],
+  },
+  completions: [
+    "Failed status ",
+    "IBV_WC_*_ERR",
+    "transport retry counter exceeded",
+    "RNR retry counter exceeded",
+    "completion*with status {status}",
+    "Work Request Flushed",
+  ],
+  asyncEvents: ["IBV_EVENT_"],
+  faults: [
+    {
+      likely: ["no-rdma-device", "provider-missing", "device-permission"],
+      means: "libibverbs lists no device.",
+      says: ["No IB devices found", "No IB device found", "No RDMA devices found", "No InfiniBand devices found"],
+    },
+    {
+      likely: ["provider-missing"],
+      means: "A verbs library is not installed where the program runs.",
+      says: [
+        "libibverbs.so*cannot open shared object",
+        "librdmacm.so*cannot open shared object",
+        "libmlx5.so*cannot open shared object",
+        "libibumad.so*cannot open shared object",
+      ],
+    },
+    {
+      likely: ["version-mismatch", "provider-missing"],
+      means: "The verbs libraries do not belong to each other or to the kernel driver.",
+      says: [
+        "version `IBVERBS_*not found",
+        "version IBVERBS_*not defined",
+        "version `MLX5_*not found",
+        "version `RDMACM_*not found",
+        "undefined symbol: ibv_",
+        "undefined symbol: mlx5dv_",
+        "does not support the kernel ABI",
+        "kernel ABI version*doesn't match",
+      ],
+    },
+  ],
+  warnings: [
+    {
+      likely: ["provider-missing"],
+      means: "The kernel has a device for which libibverbs has no driver.",
+      says: ["no userspace device-specific driver found", "couldn't open config directory*libibverbs.d"],
+    },
+    {
+      likely: ["no-rdma-device"],
+      means: "The kernel's verbs interface is not loaded.",
+      says: ["couldn't read uverbs ABI version"],
+    },
+    {
+      likely: ["memlock-limit"],
+      means: "The locked-memory limit is too low for RDMA.",
+      says: ["RLIMIT_MEMLOCK is", "will severely limit memory registrations"],
+    },
+  ],
+  notices: [
+    {
+      likely: ["provider-missing", "version-mismatch"],
+      means: "libibverbs could not load the driver for a common adapter.",
+      says: ["couldn't load driver*mlx", "couldn't load driver*efa", "couldn't load driver*bnxt"],
+    },
+  ],
+  fallout: ["mlx5: *got completion with error", "mlx4: *local QP operation err"],
+  harmless: [
+    {
+      says: [
+        "couldn't load driver*vmw_pvrdma",
+        "couldn't load driver*librxe",
+        "couldn't load driver*libsiw",
+        "couldn't load driver*libi40iw",
+        "couldn't load driver*libcxgb",
+        "couldn't load driver*libnes",
+        "couldn't load driver*libmthca",
+        "couldn't load driver*libipathverbs",
+      ],
+      because: "The driver is for another adapter. One that is needed draws a second warning.",
+    },
+    {
+      says: ["fork()-safety requested but init failed"],
+      because: "It matters only to programs that fork while they communicate.",
+    },
+  ],
+};

@@ -1,0 +1,101 @@
+import type { LogLine } from "../model/explain-report.js";
+import { LIMITS } from "../model/limits.js";
+import type { Message } from "./events.js";
+import type { Hit } from "./scanner.js";
+
+const CONTEXT_LINES = 3;
+const MOST_QUOTED_CHARACTERS = 500;
+const MOST_VARIANTS_OF_A_CHOICE = 512;
+/** Shared by all tallies, so that memory stays flat whatever a log holds. */
+const MOST_NAMES = 6 * LIMITS.hosts;
+
+/** A message with its repeats folded. */
+export interface Tally {
+  first: Message;
+  quote: Omit<LogLine, "count" | "hosts">;
+  count: number;
+  hosts: Set<string>;
+  /** How often each peer is named. */
+  peers: Map<string, number>;
+  /** How often each process has said it. */
+  repeats: Map<string, number>;
+}
+
+export function quoteOf({ quote, count, hosts }: Tally): LogLine {
+  return { ...quote, count, hosts: [...hosts] };
+}
+
+/** All that is remembered of the logs. */
+export class Tallies {
+  /** Host names by the addresses and ranks under which peers know them. */
+  readonly hostOf = new Map<string, string>();
+  readonly hosts = new Set<string>();
+  private readonly byKind = new Map<string, Tally>();
+  private names = 0;
+  private choices = 0;
+
+  /** In the order of their first lines. */
+  all(): Tally[] {
+    return [...this.byKind.values()];
+  }
+
+  /** Returns the tally, and how often this message's process has now said it. */
+  add(message: Message, file: string, hit: Hit): { tally: Tally; repeats: number } | undefined {
+    const { host, rank, pid, peer } = message.event;
+    if (host) this.learnHost(host, message);
+    const tally = this.byKind.get(message.kind) ?? this.open(message, file, hit);
+    if (!tally) return undefined;
+    tally.count++;
+    if (host) this.remember(tally.hosts, host);
+    if (peer) this.count(tally.peers, peer);
+    const isFault = message.meaning.role === "fault";
+    return { tally, repeats: isFault ? this.count(tally.repeats, `${host}:${pid ?? rank}`) : 0 };
+  }
+
+  private open(first: Message, file: string, hit: Hit): Tally | undefined {
+    if (first.meaning.role === "choice" && ++this.choices > MOST_VARIANTS_OF_A_CHOICE) return undefined;
+    const quote = {
+      file,
+      line: hit.number,
+      text: shorten(first.text.trim()),
+      before: hit.before(CONTEXT_LINES).map(shorten),
+      after: hit.after(CONTEXT_LINES).map(shorten),
+      event: first.event,
+    };
+    const tally: Tally = { first, quote, count: 0, hosts: new Set(), peers: new Map(), repeats: new Map() };
+    this.byKind.set(first.kind, tally);
+    return tally;
+  }
+
+  private learnHost(host: string, { event, meaning, text }: Message): void {
+    this.remember(this.hosts, host);
+    const addresses = meaning.role === "choice" ? (text.match(/\b(?:\d{1,3}\.){3}\d{1,3}(?=<)/g) ?? []) : [];
+    for (const alias of event.rank === undefined ? addresses : [...addresses, `rank ${event.rank}`]) {
+      if (!this.hostOf.has(alias) && this.hasRoom()) this.hostOf.set(detached(alias), detached(host));
+    }
+  }
+
+  private remember(names: Set<string>, name: string): void {
+    if (!names.has(name) && this.hasRoom()) names.add(detached(name));
+  }
+
+  private count(counts: Map<string, number>, name: string): number {
+    const earlier = counts.get(name) ?? 0;
+    if (earlier > 0) counts.set(name, earlier + 1);
+    else if (this.hasRoom()) counts.set(detached(name), 1);
+    return earlier + 1;
+  }
+
+  private hasRoom(): boolean {
+    return this.names++ < MOST_NAMES;
+  }
+}
+
+function shorten(line: string): string {
+  return line.length > MOST_QUOTED_CHARACTERS ? `${line.slice(0, MOST_QUOTED_CHARACTERS)}...` : line;
+}
+
+/** A copy. V8 keeps the whole line alive for a slice of it. */
+function detached(text: string): string {
+  return Buffer.from(text).toString();
+}
