@@ -1,0 +1,31 @@
+import type { Host } from "../../model/cluster.js";
+import { readDevices } from "./devices.js";
+import { readInterfaces } from "./interfaces.js";
+import { readGpus } from "./pci.js";
+import { Entry, nonEmpty, type SysFiles, seen } from "./tree.js";
+
+export type SysfsFacts = Pick<Host, "devices" | "deviceOrderGuessed" | "interfaces" | "gpus">;
+
+const RELEVANT =
+  /^\/?(sys\/(class\/(infiniband|infiniband_verbs|net)|devices|bus\/pci\/drivers\/(nvidia|amdgpu)|kernel\/config\/rdma_cm)|proc\/sys\/net\/ipv4\/conf)\//;
+
+/** Whether `readSysfs` may look at this file or link, so that a reader of archives can skip the rest. */
+export function isSysfsPath(path: string): boolean {
+  return RELEVANT.test(path) && !/\/devices\/system\/|\/(power|queues|statistics|msi_irqs|block)\//.test(path);
+}
+
+/** The facts in a host's /sys and /proc/sys, or in any part of them. */
+export function readSysfs(files: SysFiles): SysfsFacts {
+  return readSysTree(Entry.rootOf(files));
+}
+
+export function readSysTree(root: Entry): SysfsFacts {
+  const interfaces = readInterfaces(root);
+  const devices = readDevices(root, interfaces);
+  return seen({
+    devices,
+    deviceOrderGuessed: devices.length > 1 || undefined,
+    interfaces: nonEmpty(interfaces),
+    gpus: nonEmpty(readGpus(root, devices)),
+  });
+}

@@ -1,0 +1,77 @@
+import { canonicalGid, gidKind } from "../../model/address.js";
+import type { Gid, Port } from "../../model/device.js";
+import { type Entry, nonEmpty, seen } from "./tree.js";
+
+const STATES: Record<string, Port["state"]> = { 1: "down", 2: "init", 3: "armed", 4: "active", 5: "active" };
+const LINK_LAYERS: Record<string, Port["linkLayer"]> = { InfiniBand: "infiniband", Ethernet: "ethernet" };
+const ROCE_TYPES: Record<string, Gid["type"]> = { "IB/RoCE v1": "roce-v1", "RoCE v2": "roce-v2" };
+
+/** Counters of traffic are left out: they differ between any two surveys, and show no fault. */
+const FAULT_COUNTER = /err|link_downed|discard|dropped|out_of_|duplicate|retrans|retry/;
+
+export function readPort(folder: Entry, number: number, iwarp: boolean): Port {
+  const linkLayer = LINK_LAYERS[folder.text("link_layer") ?? ""] ?? linkLayerByLid(folder);
+  const state = STATES[folder.text("state")?.split(":")[0] ?? ""] ?? "unknown";
+  const gids = readGids(folder, linkLayer, iwarp);
+  // A port that is down reports its default rate.
+  const rate = state === "down" ? undefined : /^([\d.]+) Gb\/sec(?: \((\d+)X)?/.exec(folder.text("rate") ?? "");
+  const ownGid = linkLayer === "infiniband" && gids[0]?.index === 0 ? gids[0].gid : undefined;
+  return seen({
+    number,
+    state,
+    physicalState: folder.text("phys_state")?.replace(/^\d+: /, ""),
+    linkLayer,
+    netdev: null,
+    gids,
+    gidsComplete: wholeTable(folder, gids) || undefined,
+    rateGbps: Number(rate?.[1]) || undefined,
+    lanes: Number(rate?.[2]) || undefined,
+    lid: folder.integer("lid"),
+    smLid: folder.integer("sm_lid"),
+    guid: ownGid?.slice(20).replaceAll(":", ""),
+    pkeys: readPkeys(folder),
+    counters: readCounters(folder),
+  });
+}
+
+/** Kernels before 2.6.37 have no link_layer file. */
+function linkLayerByLid(folder: Entry): Port["linkLayer"] {
+  return folder.integer("lid") ? "infiniband" : "unknown";
+}
+
+function indexesIn(folder: Entry, table: string): number[] {
+  return folder.names(table).flatMap((name) => (/^\d{1,9}$/.test(name) ? Number(name) : []));
+}
+
+function readGids(folder: Entry, linkLayer: Port["linkLayer"], iwarp: boolean): Gid[] {
+  return indexesIn(folder, "gids").flatMap((index) => {
+    const gid = canonicalGid(folder.text(`gids/${index}`) ?? "");
+    if (gid === undefined || gidKind(gid) === "empty") return [];
+    const roceType = iwarp ? undefined : ROCE_TYPES[folder.text(`gid_attrs/types/${index}`) ?? ""];
+    const type = linkLayer === "infiniband" ? "ib" : (roceType ?? "unknown");
+    return seen<Gid>({ index, gid, type, netdev: folder.text(`gid_attrs/ndevs/${index}`) });
+  });
+}
+
+/** A copy without gaps that reaches into the empty entries. */
+function wholeTable(folder: Entry, used: readonly Gid[]): boolean {
+  const indexes = indexesIn(folder, "gids");
+  return (
+    indexes.length > used.length && indexes.every((index, place) => index === place && folder.text(`gids/${index}`))
+  );
+}
+
+function readPkeys(folder: Entry): Port["pkeys"] {
+  const entries = indexesIn(folder, "pkeys").map((index) => ({ index, key: folder.integer(`pkeys/${index}`) ?? 0 }));
+  return nonEmpty(entries.filter(({ key }) => (key & 0x7fff) !== 0));
+}
+
+function readCounters(folder: Entry): Port["counters"] {
+  const counters = ["counters", "hw_counters"].flatMap((group) =>
+    folder.names(group).flatMap((name) => {
+      const value = folder.text(`${group}/${name}`) ?? "";
+      return FAULT_COUNTER.test(name) && /^\d+$/.test(value) ? [[name, value] as const] : [];
+    }),
+  );
+  return nonEmpty(Object.fromEntries(counters));
+}
