@@ -1,0 +1,88 @@
+// Intel MPI has no public source. This follows its manuals and runs of 2021.17.
+import type { Fault } from "../../model/finding.js";
+import type { Prediction } from "../../model/prediction.js";
+import { describeSetting, type Setting } from "../../model/setting.js";
+import { predictOfi } from "../libfabric/index.js";
+import { type Consumer, roundRobin } from "../libfabric/provider.js";
+import { predicted, rejectAll } from "../prediction.js";
+import { pick } from "../settings.js";
+import type { RankContext } from "../stack.js";
+import { intelBehaviour } from "./history.js";
+
+const ORDER: Consumer["order"] = ["mlx", "psm2", "efa", "psm3", "verbs", "tcp", "sockets"];
+const NIC_SETTINGS = ["I_MPI_OFI_NIC_LIST", "I_MPI_OFI_NIC_AFFINITY", "I_MPI_MULTIRAIL"];
+
+function usesBundledLibfabric({ env }: RankContext): boolean {
+  return (
+    !env.has("I_MPI_OFI_LIBRARY") && !/^(0|no|off|disable)$/.test(env.get("I_MPI_OFI_LIBRARY_INTERNAL")?.value ?? "")
+  );
+}
+
+/** The context in which libfabric's model sees the bundled copy, and not the system's. */
+export function ofiContext(context: RankContext): RankContext {
+  if (!usesBundledLibfabric(context)) return context;
+  const { libfabric } = intelBehaviour(context.version("intelmpi"));
+  return {
+    ...context,
+    library: (stack) => (stack === "libfabric" ? undefined : context.library(stack)),
+    version: (stack) => (stack === "libfabric" ? libfabric : context.version(stack)),
+  };
+}
+
+export function predictIntelOfi(context: RankContext): Prediction {
+  const { host, env } = context;
+  const fabrics = env.get("I_MPI_FABRICS");
+  if (fabrics?.value === "shm") {
+    const reason = "I_MPI_FABRICS=shm leaves out the network";
+    const faults = context.hostCount > 1 ? [sharedMemoryOnly(fabrics)] : [];
+    const transport = faults.length > 0 ? "none" : "unknown";
+    return predicted(host, { path: "shm", transport, reason, rejected: rejectAll(host, reason), faults });
+  }
+  const named = env.get("I_MPI_OFI_PROVIDER");
+  const prediction = predictOfi(ofiContext(context), named, {
+    order: ORDER,
+    bundled: usesBundledLibfabric(context) ? intelBehaviour(context.version("intelmpi")).bundled : undefined,
+    // How it shares out several adapters is not documented, so crossed rails are possible but not certain.
+    chooseNics: (ports) => ({ ...roundRobin(ports, context), pairing: "mostly-position" }),
+  });
+  const [nicSetting] = pick(env, NIC_SETTINGS);
+  const guessed = !named && !env.has("FI_PROVIDER") && /\b(mlx|psm2|efa)$/.test(prediction.path);
+  return {
+    ...prediction,
+    ...(nicSetting && prediction.transport === "rdma" && unmodelled(nicSetting)),
+    faults: [...prediction.faults, ...(fabrics && !/^(shm:)?ofi$/.test(fabrics.value) ? [retired(fabrics)] : [])],
+    assumptions: guessed
+      ? [...prediction.assumptions, "Intel MPI is taken to prefer the provider that is made for the adapter."]
+      : prediction.assumptions,
+  };
+}
+
+function unmodelled({ name }: Setting): Pick<Prediction, "transport" | "reason"> {
+  return { transport: "unknown", reason: `the effect of ${name} is not modelled` };
+}
+
+function sharedMemoryOnly(fabrics: Setting): Fault {
+  return {
+    cause: "transport-unavailable",
+    severity: "error",
+    message: "I_MPI_FABRICS=shm cannot join several hosts.",
+    evidence: [describeSetting(fabrics)],
+    consequence: "MPI_Init fails.",
+    fix: "Set I_MPI_FABRICS=shm:ofi.",
+    settings: { I_MPI_FABRICS: "shm:ofi" },
+    blame: "job",
+  };
+}
+
+function retired(fabrics: Setting): Fault {
+  return {
+    cause: "unknown-variable",
+    severity: "warning",
+    message: "I_MPI_FABRICS names a fabric that Intel MPI 2019 and later do not have.",
+    evidence: [describeSetting(fabrics)],
+    consequence: "Intel MPI prints a notice and uses libfabric, with a provider of its own choice.",
+    fix: "Set I_MPI_FABRICS=shm:ofi, and name a provider in FI_PROVIDER if you need one.",
+    settings: { I_MPI_FABRICS: "shm:ofi" },
+    blame: "job",
+  };
+}

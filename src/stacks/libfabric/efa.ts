@@ -1,0 +1,34 @@
+// prov/efa/src/efa_env.c and efa_device.c.
+import { screenPorts } from "../prediction.js";
+import { ofiBehaviour } from "./history.js";
+import { hasDriver, matchesNothing, type Provider, sift } from "./provider.js";
+
+export const efa: Provider = {
+  label: "efa",
+  drives: hasDriver(/^efa/),
+  offer(context, settings) {
+    const { host } = context;
+    const iface = ofiBehaviour(context.version("libfabric")).efaIface ? settings.get("FI_EFA_IFACE") : undefined;
+    const filter = iface?.value === "all" ? undefined : iface;
+    const isNamed = (name: string): boolean => filter?.value.split(",").includes(name) ?? true;
+    const { usable, rejected } = screenPorts(host, ({ device }) =>
+      isNamed(device.name) ? undefined : "FI_EFA_IFACE leaves it out",
+    );
+    const ports = sift(usable, rejected, (place) => (efa.drives(place) ? undefined : "it is not an EFA device"));
+    const missing = filter && !host.devices.some(({ name }) => isNamed(name));
+    return {
+      transport: ports.length > 0 ? "rdma" : "none",
+      taken: ports.map((place) => ({ place, reason: "ranks share all EFA devices" })),
+      rejected,
+      pairing: "reachable",
+      filter,
+      settings: iface ? [iface] : [],
+      faults: missing ? matchesNothing(context, filter, "exact device names, separated by commas") : [],
+      assumptions: ["EFA's placement and security-group rules cannot be seen from the hosts."],
+    };
+  },
+  steer: ({ version }, ports) =>
+    ofiBehaviour(version("libfabric")).efaIface
+      ? { FI_EFA_IFACE: ports.map(({ device }) => device.name).join() }
+      : undefined,
+};

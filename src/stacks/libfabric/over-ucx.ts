@@ -1,0 +1,54 @@
+// The two providers that leave the choice of ports to UCX.
+import { type HostPort, portsOf } from "../../model/ports.js";
+import { driverOf } from "../adapters.js";
+import { rejectAll } from "../prediction.js";
+import { perSettings, pick } from "../settings.js";
+import type { RankContext, Settings } from "../stack.js";
+import { ucx } from "../ucx/index.js";
+import type { Offer, Provider } from "./provider.js";
+
+/** The environment as UCX sees it once the provider has handed over its own variables. */
+function handingOver(ucxNames: Record<string, string>): (settings: Settings) => Settings {
+  return perSettings((settings) => {
+    const handed = new Map(settings);
+    for (const setting of pick(settings, Object.keys(ucxNames))) handed.set(ucxNames[setting.name] ?? "", setting);
+    return handed;
+  });
+}
+
+function throughUcx(context: RankContext, env: Settings): Offer {
+  const { host: _host, path: _path, ...offer } = ucx.predict({ ...context, env });
+  return offer;
+}
+
+const forUcx = handingOver({ FI_UCX_DEVICES: "UCX_NET_DEVICES", FI_UCX_TLS: "UCX_TLS" });
+const forMlx = handingOver({ FI_MLX_TLS: "UCX_TLS" });
+
+const mayBeMellanox = ({ device }: HostPort): boolean => driverOf(device)?.startsWith("mlx") ?? true;
+
+export const ucxProvider: Provider = {
+  label: "ucx",
+  optional: true,
+  drives: mayBeMellanox,
+  offer: (context, settings) => throughUcx(context, forUcx(settings)),
+  steer: (_, ports) => ({ FI_UCX_DEVICES: ports.map(({ name }) => name).join() }),
+};
+
+/** Ships only with Intel MPI, without source. */
+export const mlx: Provider = {
+  label: "mlx",
+  optional: true,
+  drives: mayBeMellanox,
+  offer(context, settings) {
+    // It looks for the vendor in sysfs before it starts UCX.
+    if (!portsOf(context.host).some(mayBeMellanox)) {
+      return { transport: "none", taken: [], rejected: rejectAll(context.host, "it is not a Mellanox adapter") };
+    }
+    const offer = throughUcx(context, forMlx(settings));
+    const assumptions = ["The mlx provider is taken to choose its ports as UCX does."];
+    // That UCX's settings reach it unchanged is not proven, so they alone are not held to stop the job.
+    const doubtful = offer.transport !== "rdma" && offer.settings?.length !== 0;
+    return { ...offer, assumptions, ...(doubtful && { transport: "unknown" }) };
+  },
+  steer: (_, ports) => ({ UCX_NET_DEVICES: ports.map(({ name }) => name).join() }),
+};

@@ -1,0 +1,94 @@
+import type { EnvChanges, Fault } from "../../model/finding.js";
+import { type HostPort, portsOf } from "../../model/ports.js";
+import type { Pairing, Prediction, RejectedPort } from "../../model/prediction.js";
+import { describeSetting, type Setting } from "../../model/setting.js";
+import { listSome } from "../../model/text.js";
+import { driverOf } from "../adapters.js";
+import type { RankContext, Settings } from "../stack.js";
+import type { ProviderName } from "./history.js";
+
+/** How the ranks of one host share out the adapters that a provider lists. */
+export interface NicChoice {
+  ports: HostPort[];
+  pairing: Pairing;
+  reason: string;
+  /** Why the others stay idle. */
+  passedOver: string;
+}
+
+/** What the library above libfabric brings to the choice. */
+export interface Consumer {
+  /** The providers that it accepts, best first. */
+  order: readonly ProviderName[];
+  /** The providers of a libfabric that it brings along. */
+  bundled?: readonly ProviderName[];
+  /** It sets FI_UNIVERSE_SIZE to the job's size. */
+  sizesUniverse?: boolean;
+  chooseNics(ports: HostPort[], context: RankContext): NicChoice;
+}
+
+/** What a provider would do on a host. With transport `none` it lists no endpoint, and the next one gets its turn. */
+export type Offer = Pick<Prediction, "transport" | "taken" | "rejected"> & Partial<Omit<Prediction, "host">>;
+
+export interface Provider {
+  /** As `fi_info` prints it. */
+  label: string;
+  /** Many builds leave it out, so it is not assumed where the build was not seen. */
+  optional?: boolean;
+  /** Whether it is meant for this port's kind of adapter. */
+  drives(place: HostPort): boolean;
+  offer(context: RankContext, settings: Settings, consumer: Consumer): Offer;
+  /** Settings under which it takes exactly these ports, if it can be told to. */
+  steer?(context: RankContext, ports: readonly HostPort[]): EnvChanges | undefined;
+}
+
+export function hasDriver(driver: RegExp): (place: HostPort) => boolean {
+  return ({ device }) => driver.test(driverOf(device) ?? "");
+}
+
+/** Moves the ports for which `objection` gives a reason to `rejected`, and returns the rest. */
+export function sift(
+  ports: readonly HostPort[],
+  rejected: RejectedPort[],
+  objection: (place: HostPort) => string | undefined,
+): HostPort[] {
+  return ports.filter((place) => {
+    const reason = objection(place);
+    if (reason) rejected.push({ place, why: "unsuitable", reason });
+    return !reason;
+  });
+}
+
+export function byDeviceName(a: HostPort, b: HostPort): number {
+  return a.device.name < b.device.name ? -1 : a.device.name > b.device.name ? 1 : 0;
+}
+
+/** Ranks go round robin over the nearest adapters, so a lone rank takes the first unless NUMA distance tells them apart. */
+export function roundRobin(ports: HostPort[], { localRanks }: RankContext): NicChoice {
+  const equallyNear = ports.every(({ device }) => device.pci?.numaNode === ports[0]?.device.pci?.numaNode);
+  const used = equallyNear ? ports.slice(0, localRanks) : ports;
+  return {
+    ports: used,
+    pairing: used.length > 1 ? "any" : "position",
+    reason: used.length > 1 ? "ranks take turns over the nearest adapters" : "the first usable adapter",
+    passedOver: "there are fewer ranks than adapters",
+  };
+}
+
+/** For a device filter that matches none of the host's adapters. Its severity is settled by what follows from it. */
+export function matchesNothing({ host }: RankContext, filter: Setting, grammar: string): Fault[] {
+  if (!host.devicesComplete) return [];
+  const present = portsOf(host).map(({ name, port }) => (port.netdev ? `${name} (${port.netdev})` : name));
+  return [
+    {
+      cause: "device-missing",
+      severity: "warning",
+      message: `${filter.name} matches no RDMA adapter.`,
+      evidence: [describeSetting(filter), `the host has ${listSome(present) || "none"}`],
+      consequence: "The provider offers no endpoint, so libfabric goes on to the next one.",
+      fix: `Correct or unset ${filter.name}. It takes ${grammar}.`,
+      ...(filter.source !== "file" && { settings: { [filter.name]: null } }),
+      blame: "job",
+    },
+  ];
+}

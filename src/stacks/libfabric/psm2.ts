@@ -1,0 +1,56 @@
+// Omni-Path, through PSM2 12.0 (psm_ep.c, psm_context.c).
+import type { EnvChanges } from "../../model/finding.js";
+import type { HostPort } from "../../model/ports.js";
+import { screenPorts } from "../prediction.js";
+import { cInteger, pick } from "../settings.js";
+import { byDeviceName, hasDriver, matchesNothing, type Provider, roundRobin, sift } from "./provider.js";
+
+const SETTINGS = ["HFI_UNIT", "HFI_SELECTION_ALG", "PSM2_MULTIRAIL", "PSM2_MULTIRAIL_MAP"];
+
+const unitOf = ({ device }: HostPort): number | undefined => {
+  const digits = /^hfi1_(\d+)$/.exec(device.name)?.[1];
+  return digits === undefined ? undefined : Number(digits);
+};
+
+export const psm2: Provider = {
+  label: "psm2",
+  drives: hasDriver(/^hfi1/),
+  offer(context, settings) {
+    const multirail = cInteger(settings.get("PSM2_MULTIRAIL")?.value ?? "") > 0;
+    const filter = settings.get(multirail ? "PSM2_MULTIRAIL_MAP" : "HFI_UNIT");
+    const units = (filter?.value.split(",") ?? []).map(cInteger).filter((unit) => unit >= 0);
+    // A device renamed by udev hides its unit number, so it may be the one meant.
+    const leftOut = (place: HostPort): boolean => {
+      const unit = unitOf(place);
+      return unit !== undefined && units.length > 0 && !units.includes(unit);
+    };
+    const { usable, rejected } = screenPorts(context.host, (place) =>
+      leftOut(place) ? `${filter?.name} leaves it out` : undefined,
+    );
+    const ports = sift(usable.toSorted(byDeviceName), rejected, (place) =>
+      psm2.drives(place) ? undefined : "it is not an Omni-Path adapter",
+    );
+    const common = { rejected, filter, settings: pick(settings, SETTINGS) };
+    if (ports.length === 0) {
+      const missing = filter && rejected.every(({ place, why }) => why === "filtered" || !psm2.drives(place));
+      const faults = missing ? matchesNothing(context, filter, "unit numbers, counted from 0") : [];
+      return { ...common, transport: "none", taken: [], faults };
+    }
+    if (multirail) {
+      const taken = ports.map((place) => ({ place, reason: "PSM2_MULTIRAIL uses it" }));
+      return { ...common, transport: "rdma", taken, pairing: "mostly-position" };
+    }
+    const packed = /^packed$/i.test(settings.get("HFI_SELECTION_ALG")?.value ?? "");
+    const choice = roundRobin(packed ? ports.slice(0, 1) : ports, context);
+    sift(ports, rejected, (place) => (choice.ports.includes(place) ? undefined : "ranks fit on an earlier adapter"));
+    const taken = choice.ports.map((place) => ({ place, reason: choice.reason }));
+    // PSM2 keeps all ranks on one adapter when it sees several subnets, which the survey cannot always tell.
+    return { ...common, transport: "rdma", taken, pairing: "mostly-position" };
+  },
+  steer(_, ports): EnvChanges | undefined {
+    const units = ports.flatMap((place) => unitOf(place) ?? []);
+    if (units.length < ports.length) return undefined;
+    if (units.length === 1) return { HFI_UNIT: units.join(), PSM2_MULTIRAIL: null };
+    return { PSM2_MULTIRAIL: "1", PSM2_MULTIRAIL_MAP: units.map((unit) => `${unit}:1`).join() };
+  },
+};

@@ -1,0 +1,182 @@
+// prov/verbs/src/verbs_info.c (vrb_getifaddrs, vrb_init_info) under ofi_rxm, which connects through RDMA CM.
+import type { Host } from "../../model/cluster.js";
+import type { Fault } from "../../model/finding.js";
+import { type HostPort, interfacesOf, ipv4AddressesOf, portsOf } from "../../model/ports.js";
+import type { RejectedPort } from "../../model/prediction.js";
+import { driverOf } from "../adapters.js";
+import { screenPorts } from "../prediction.js";
+import { cInteger, pick } from "../settings.js";
+import type { RankContext, Settings } from "../stack.js";
+import { ofiBehaviour } from "./history.js";
+import { type Consumer, matchesNothing, type Offer, type Provider, sift } from "./provider.js";
+
+const RXM_QUEUE_SIZE = 128;
+/** RXE_MAX_LOG_CQE in the kernel's rxe_param.h, for input that does not show the device's limits. */
+const SOFT_ROCE_MAX_CQE = 32767;
+
+export const verbs: Provider = {
+  label: "verbs;ofi_rxm",
+  drives: ({ device }) => device.transport !== "other" && driverOf(device) !== "efa",
+  offer,
+  steer({ host, version }, ports) {
+    // Each variable holds one prefix, so only some sets of ports can be named.
+    const selects = (test: (place: HostPort) => boolean): boolean =>
+      portsOf(host).every((place) => test(place) === ports.includes(place));
+    const iface = commonPrefix(ports.map(({ port }) => port.netdev ?? ""));
+    if (iface && selects(interfaceFilter(host, iface))) return { FI_VERBS_IFACE: iface, FI_VERBS_DEVICE_NAME: null };
+    const device = commonPrefix(ports.map((place) => place.device.name));
+    const works = device && ofiBehaviour(version("libfabric")).verbsDeviceName && selects(deviceFilter(device));
+    return works ? { FI_VERBS_DEVICE_NAME: device, FI_VERBS_IFACE: null } : undefined;
+  },
+};
+
+/** Datagram endpoints need no IP address. They are a last resort, whose behaviour was not studied. */
+export const rxd: Provider = {
+  label: "verbs;ofi_rxd",
+  drives: verbs.drives,
+  offer({ host }, settings) {
+    const isNamed = deviceFilter(settings.get("FI_VERBS_DEVICE_NAME")?.value ?? "");
+    const { usable, rejected } = screenPorts(host, (place) =>
+      isNamed(place) ? undefined : "FI_VERBS_DEVICE_NAME leaves it out",
+    );
+    const listed = usable.some(verbs.drives) && (host.rdmaCm ?? "ok") === "ok";
+    return { transport: listed ? "unknown" : "none", reason: "verbs;ofi_rxd is not modelled", taken: [], rejected };
+  },
+};
+
+function offer(context: RankContext, settings: Settings, consumer: Consumer): Offer {
+  const { host } = context;
+  const behaviour = ofiBehaviour(context.version("libfabric"));
+  const iface = settings.get("FI_VERBS_IFACE");
+  const name = behaviour.verbsDeviceName ? settings.get("FI_VERBS_DEVICE_NAME") : undefined;
+  const onInterface = interfaceFilter(host, iface?.value ?? "");
+  const isNamed = deviceFilter(name?.value ?? "");
+  const { usable, rejected } = screenPorts(host, (place) => {
+    if (!isNamed(place)) return "FI_VERBS_DEVICE_NAME leaves it out";
+    return onInterface(place) ? undefined : "FI_VERBS_IFACE leaves it out";
+  });
+  for (const rejection of rejected) rejection.named = Boolean(name ?? iface) && rejection.why !== "filtered";
+  const fit = sift(usable, rejected, (place) => (verbs.drives(place) ? undefined : "it has no connected queue pairs"));
+  const common = { rejected, filter: name ?? iface, settings: pick(settings, SETTINGS) };
+  if (fit.length > 0 && (host.rdmaCm ?? "ok") !== "ok") {
+    sift(fit, rejected, () => "RDMA CM cannot be opened");
+    return { ...common, transport: "none", taken: [], faults: [rdmaCmClosed(host)] };
+  }
+  const addressed = sift(fit, rejected, (place) => (lacksAddress(place) ? "it has no IP address" : undefined));
+  if (addressed.length === 0) {
+    const faults = [
+      ...(name && !portsOf(host).some(isNamed) ? matchesNothing(context, name, "one device name or prefix") : []),
+      ...(iface && !portsOf(host).some(onInterface) ? matchesNothing(context, iface, "one interface or prefix") : []),
+      ...(fit.length > 0 ? [noAddress(fit)] : []),
+    ];
+    // Whether MPI libraries can use native InfiniBand addresses, which are tried without FI_VERBS_IFACE, is not known.
+    const mayUseNative = !iface && fit.some(({ port }) => port.linkLayer === "infiniband");
+    return { ...common, transport: mayUseNative ? "unknown" : "none", taken: [], faults };
+  }
+  const choice = consumer.chooseNics(firstPortOfEach(addressed, rejected), context);
+  const listed = addressed.filter((place) => !rejected.some((rejection) => rejection.place === place));
+  sift(listed, rejected, (place) => (choice.ports.includes(place) ? undefined : choice.passedOver));
+  return {
+    ...common,
+    transport: "rdma",
+    taken: choice.ports.map((place) => ({ place, reason: choice.reason })),
+    pairing: choice.pairing,
+    rdmaCm: true,
+    faults: queueTooLarge(
+      choice.ports,
+      settings,
+      consumer.sizesUniverse ? (context.totalRanks ?? 1) : behaviour.universeSize,
+      context,
+    ),
+  };
+}
+
+const SETTINGS = ["FI_VERBS_IFACE", "FI_VERBS_DEVICE_NAME", "FI_UNIVERSE_SIZE"];
+
+/** Always a prefix, so `mlx5_1` also matches `mlx5_10`. */
+function deviceFilter(prefix: string): (place: HostPort) => boolean {
+  return ({ device }) => device.name.toLowerCase().startsWith(prefix.toLowerCase());
+}
+
+/** The whole name if an interface has it, else a prefix. A port whose interface was not seen may match. */
+function interfaceFilter(host: Host, wanted: string): (place: HostPort) => boolean {
+  if (wanted === "") return () => true;
+  const names = [...(host.interfaces ?? []).map(({ name }) => name), ...portsOf(host).map(({ port }) => port.netdev)];
+  const exact = names.includes(wanted);
+  const matches = (name: string): boolean => (exact ? name === wanted : name.startsWith(wanted));
+  return (place) => {
+    const { netdev } = place.port;
+    if (!netdev) return ipv4AddressesOf(place) === undefined;
+    return matches(netdev) || interfacesOf(place).some(({ name }) => matches(name));
+  };
+}
+
+/** Any address counts, even IPv6 link-local. */
+function lacksAddress(place: HostPort): boolean {
+  if (ipv4AddressesOf(place)?.length !== 0) return false;
+  return !interfacesOf(place).some(({ up, addresses = [] }) => up !== false && addresses.length > 0);
+}
+
+/** A domain is a device, and its first address decides the port. */
+function firstPortOfEach(ports: HostPort[], rejected: RejectedPort[]): HostPort[] {
+  return sift(ports, rejected, (place) =>
+    ports.find(({ device }) => device === place.device) === place ? undefined : "an earlier port of the device is used",
+  );
+}
+
+function commonPrefix([first = "", ...others]: string[]): string {
+  let prefix = first;
+  for (const other of others) while (!other.startsWith(prefix)) prefix = prefix.slice(0, -1);
+  return prefix;
+}
+
+/** rxm_ep_msg_cq_open asks for one queue that holds every peer's sends and receives. */
+function queueTooLarge(ports: HostPort[], settings: Settings, usualPeers: number, context: RankContext): Fault[] {
+  const size = (name: string, usual: number): number => cInteger(settings.get(name)?.value ?? "") || usual;
+  const perPeer = size("FI_OFI_RXM_MSG_TX_SIZE", RXM_QUEUE_SIZE) + size("FI_OFI_RXM_MSG_RX_SIZE", RXM_QUEUE_SIZE);
+  const entries = perPeer * size("FI_UNIVERSE_SIZE", usualPeers);
+  return ports.flatMap(({ name, device }) => {
+    const limit = device.limits?.maxCqe ?? (driverOf(device) === "rdma_rxe" ? SOFT_ROCE_MAX_CQE : undefined);
+    if (limit === undefined || entries <= limit) return [];
+    return {
+      cause: "resource-exhausted",
+      // A shared receive queue needs fewer entries, by an amount that depends on the build.
+      severity: settings.has("FI_OFI_RXM_USE_SRX") ? "warning" : "error",
+      message: "ofi_rxm asks for a larger completion queue than the adapter allows.",
+      evidence: [`${name} allows ${limit} entries; ${entries} are asked for`],
+      consequence: 'Start-up fails with "Unable to create verbs CQ".',
+      fix: "Lower FI_UNIVERSE_SIZE, the number of peers that the queue is sized for.",
+      settings: {
+        FI_UNIVERSE_SIZE: String(Math.min(Math.floor(limit / perPeer), context.totalRanks ?? Infinity) || 1),
+      },
+      blame: "job",
+      ports: [name],
+    };
+  });
+}
+
+function noAddress(ports: HostPort[]): Fault {
+  return {
+    cause: "rdma-cm-no-address",
+    severity: "warning",
+    message: "libfabric's verbs provider finds no port with an IP address.",
+    evidence: ports.map(({ name }) => `${name} has no IP address`),
+    consequence: "It connects through RDMA CM, so ranks here are likely to land on another provider.",
+    fix: "Give the port's interface (IPoIB on InfiniBand) an address and bring it up.",
+    blame: "node",
+    ports: ports.map(({ name }) => name),
+  };
+}
+
+function rdmaCmClosed({ rdmaCm }: Host): Fault {
+  const denied = rdmaCm === "denied";
+  return {
+    cause: denied ? "device-permission" : "no-rdma-device",
+    severity: "warning",
+    message: "libfabric's verbs provider cannot open RDMA CM.",
+    evidence: [`/dev/infiniband/rdma_cm is ${denied ? "closed to this user" : "missing"}`],
+    consequence: "The provider offers no endpoint, so libfabric goes on to the next one.",
+    fix: denied ? "Make /dev/infiniband/rdma_cm readable and writable." : "Load rdma_ucm, or pass in its device node.",
+    blame: "node",
+  };
+}

@@ -1,0 +1,69 @@
+import type { Fault } from "../../model/finding.js";
+import type { Prediction } from "../../model/prediction.js";
+import { describeSetting } from "../../model/setting.js";
+import { STACK_TITLES } from "../../model/stack-names.js";
+import { compareProviders } from "../libfabric/compare.js";
+import { libfabric } from "../libfabric/index.js";
+import { predicted, rejectAll } from "../prediction.js";
+import type { RankContext, Stack } from "../stack.js";
+import { ucx } from "../ucx/index.js";
+import type { Flavour } from "./cvars.js";
+import { type Netmod, netmodOf } from "./netmod.js";
+import { predictOverOfi } from "./ofi.js";
+
+/** A library that hands its network traffic to UCX or libfabric through MPICH's network modules. */
+export function mpichFamily(flavour: Flavour): Omit<Stack, "versions"> {
+  const layerOf = (context: RankContext): Stack | undefined => {
+    const { name } = netmodOf(context, flavour);
+    return name === "ucx" ? ucx : name === "ofi" ? libfabric : undefined;
+  };
+  return {
+    name: flavour.name,
+    provenBy: (outcome) => layerOf(outcome.context)?.provenBy(outcome) ?? "source",
+    layers(outcome) {
+      const layer = layerOf(outcome.context);
+      return layer ? [layer.name, ...(layer.layers?.(outcome) ?? [])] : [];
+    },
+    settings: (context) => layerOf(context)?.settings(context) ?? context.env,
+    predict: (context) => predict(context, flavour),
+    compare: (outcomes) => [...compareProviders(outcomes), ...(ucx.compare?.(outcomes) ?? [])],
+    steer: (outcome, ports) => layerOf(outcome.context)?.steer(outcome, ports) ?? [],
+  };
+}
+
+function predict(context: RankContext, flavour: Flavour): Prediction {
+  const { host } = context;
+  const netmod = netmodOf(context, flavour);
+  const { name, device, setting, assumption } = netmod;
+  const title = STACK_TITLES[flavour.name];
+  const idle = (transport: "none" | "tcp", reason: string): Prediction =>
+    predicted(host, { path: device ?? "ch4", transport, reason, rejected: rejectAll(host, reason) });
+  if (netmod.onlyBuilt) return { ...idle("none", `the ${name} module is not built`), faults: [notBuilt(netmod)] };
+  if (name === "tcp") return idle("tcp", `this ${title} is built for TCP only`);
+  if (name !== "ucx" && name !== "ofi") {
+    const reason = name
+      ? `${title}'s ${name} module is not modelled`
+      : `${title}'s device was not seen; add --stack ucx or --stack libfabric, as mpichversion shows`;
+    return predicted(host, { path: device ?? "ch4", transport: "unknown", reason });
+  }
+  const below = name === "ucx" ? ucx.predict(context) : predictOverOfi(context, flavour, netmod.provider);
+  return {
+    ...below,
+    path: `${device?.slice(0, 3) ?? "ch4"} ${below.path}`,
+    settings: setting ? [setting, ...below.settings] : below.settings,
+    assumptions: assumption ? [assumption, ...below.assumptions] : below.assumptions,
+  };
+}
+
+function notBuilt({ setting, onlyBuilt = [] }: Netmod): Fault {
+  return {
+    cause: "transport-unavailable",
+    severity: "error",
+    message: "The network module asked for is not in this build.",
+    evidence: [...(setting ? [describeSetting(setting)] : []), `built: ${onlyBuilt.join(", ")}`],
+    consequence: 'MPI_Init fails with "invalid netmod".',
+    fix: `Unset ${setting?.name}, or use a build that has the module.`,
+    ...(setting && { settings: { [setting.name]: null } }),
+    blame: "job",
+  };
+}

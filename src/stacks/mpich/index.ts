@@ -1,0 +1,13 @@
+import type { Stack } from "../stack.js";
+import { MPICH_PREFIXES } from "./cvars.js";
+import { mpichFamily } from "./family.js";
+
+export const mpich: Stack = {
+  ...mpichFamily({
+    name: "mpich",
+    prefixes: MPICH_PREFIXES,
+    baseVersion: (version) => version,
+    sizesUniverse: () => false,
+  }),
+  versions: { oldest: "3.4", newest: "4.3", usual: "4.3" },
+};
