@@ -47,6 +47,7 @@ const PRECEDENCE: Record<Reading["role"], number> = {
 export class Catalogue {
   readonly automaton: Automaton;
   private readonly signatures: Signature[];
+  private readonly chatter: string[];
 
   constructor(libraries: readonly Library[]) {
     this.signatures = libraries
@@ -57,16 +58,18 @@ export class Catalogue {
       )
       .sort((a, b) => PRECEDENCE[b.reading.role] - PRECEDENCE[a.reading.role] || b.phrase.length - a.phrase.length)
       .map((signature, id) => ({ ...signature, id }));
+    this.chatter = libraries.flatMap(({ chatter = [] }) => chatter);
     this.automaton = buildAutomaton(this.signatures.map(({ phrase }) => phrase.key));
   }
 
   /** The best message among those whose keys the line holds, and all its clues and choices. */
   match(keys: Iterable<number>, text: string): Match[] {
     const lower = text.toLowerCase();
+    const isChatter = this.chatter.some((mark) => text.includes(mark));
     const matches: Match[] = [];
     for (const key of [...keys].sort((a, b) => a - b)) {
       const signature = this.signatures[key];
-      if (!signature || (matches.length > 0 && PRECEDENCE[signature.reading.role] > 0)) continue;
+      if (!signature || ((isChatter || matches.length > 0) && PRECEDENCE[signature.reading.role] > 0)) continue;
       const match = matchPhrase(signature.phrase, text, lower);
       if (match) matches.push({ signature, start: match.start, end: match.end, captures: match.captures });
     }

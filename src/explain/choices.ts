@@ -72,6 +72,7 @@ const AGREEMENTS: {
 /** Choices that put traffic between hosts on TCP. */
 const OVER_TCP: Partial<Record<Topic, RegExp>> = {
   "nccl-network": /^Socket$/,
+  "nccl-sockets": /./,
   "ucx-lanes": /^(?!.*(?:verbs|mlx5|srd)\/).*\btcp\/(?!lo\b)/,
   "ofi-provider": /^(?:tcp|sockets)/,
 };
@@ -98,15 +99,17 @@ export function compareChoices(tallies: Tallies): { observations: Observation[];
     tallies.all().filter(({ first }) => first.value),
     ({ first: { meaning } }) => (meaning.role === "choice" ? meaning.topic : undefined),
   );
-  const chose = (topic: Topic, value: RegExp): Tally[] =>
-    (byTopic.get(topic) ?? []).filter((tally) => value.test(chosen(tally)));
+  const choicesOf = (topic: Topic): Tally[] => byTopic.get(topic) ?? [];
+  const chose = (topic: Topic, value: RegExp): Tally[] => choicesOf(topic).filter((tally) => value.test(chosen(tally)));
   const differences = AGREEMENTS.flatMap(({ topic, aspect, role, verdict }) => {
-    const choices = byTopic.get(topic) ?? [];
+    const choices = choicesOf(topic);
     const odd = oddHosts(choices, aspect);
     return odd ? [observe(role, verdict, choices, odd)] : [];
   });
   const onTcp = Object.entries(OVER_TCP).flatMap(([topic, value]) => chose(topic as Topic, value));
-  const fallsBack = onTcp.length > 0 && !staysOnOneHost(byTopic.get("nccl-bootstrap") ?? [], tallies);
+  // NCCL up to 2.5 lists its sockets even when it goes on to use RDMA.
+  const onlyListed = choicesOf("nccl-devices").length > 0 && chose("nccl-network", /^Socket$/).length === 0;
+  const fallsBack = onTcp.length > 0 && !onlyListed && !staysOnOneHost(choicesOf, tallies);
   const tcpHosts = unique(onTcp.flatMap(({ hosts }) => [...hosts]));
   return {
     observations: fallsBack ? [...differences, observe("notice", TCP_FALLBACK, onTcp, tcpHosts)] : differences,
@@ -147,9 +150,8 @@ function oddHosts(choices: Tally[], aspect: (value: string) => string | undefine
 }
 
 /** A job on one host needs no network, but NCCL names one all the same. */
-function staysOnOneHost(bootstraps: Tally[], tallies: Tallies): boolean {
-  if (tallies.hosts.size > 1) return false;
-  const counts = tallies.all().flatMap(({ first }) => /\bnNodes (\d+)/.exec(first.text)?.[1] ?? []);
-  if (counts.length > 0) return counts.every((count) => count === "1");
-  return bootstraps.length > 0 && bootstraps.every((tally) => chosen(tally) === "lo");
+function staysOnOneHost(choicesOf: (topic: Topic) => Tally[], tallies: Tallies): boolean {
+  const allAre = (topic: Topic, value: string): boolean =>
+    choicesOf(topic).length > 0 && choicesOf(topic).every((tally) => chosen(tally) === value);
+  return tallies.hosts.size <= 1 && (allAre("nccl-nodes", "1") || allAre("nccl-bootstrap", "lo"));
 }

@@ -17,7 +17,7 @@ const WEIGHTS: Record<JudgedRole, Record<Confidence, number>> = {
 };
 /** What a cause loses for each place down an observation's list. */
 const PLACE = 2;
-/** What a cause gains when a second observation has it as its first, or a clue favours it. */
+/** What a cause gains when a second observation has it as its first, or a clue favours it. The log's first counts more. */
 const SUPPORT = 9;
 /** What an observation loses for each one before it, since a failure brings on others. */
 const LATENESS = 0.5;
@@ -38,7 +38,10 @@ export function rank(observations: readonly Observation[], clues: readonly Clue[
     if (!best) return [];
     const backers = others.filter(({ leads, observation }) => leads && backs(observation));
     const favouring = clues.filter(({ favours }) => favours.includes(best.cause));
-    const support = Math.min(2, Number(backers.length > 0) + favouring.length);
+    const backing = backers.some(({ observation }) => observation === observations[0])
+      ? 1.5
+      : Math.min(1, backers.length);
+    const support = backing + Math.min(1.5, favouring.length);
     return [{ weight: best.weight + SUPPORT * support, diagnosis: diagnose(best, backers, favouring, failed) }];
   });
   return ranked
@@ -73,11 +76,14 @@ function votesOf(observation: Observation, earlier: number): Vote[] {
 }
 
 function diagnose(best: Vote, backers: Vote[], clues: Clue[], failed: boolean): Diagnosis {
-  const { cause, leads, observation } = best;
+  // A firm warning says more about an open failure than the failure itself.
+  const firm = best.confidence === "possible" ? backers.find(({ confidence }) => confidence !== "possible") : undefined;
+  const telling = firm?.observation.role === "notice" ? best : (firm ?? best);
+  const { cause, leads, observation } = telling;
   const { role, verdict, library } = observation;
-  const witnesses = [observation, ...backers.map((vote) => vote.observation)];
+  const witnesses = [telling, best, ...backers].map((vote) => vote.observation);
   // A notice is true, but in a failed job's log it is seldom the reason.
-  const confidence = failed && role === "notice" ? "possible" : best.confidence;
+  const confidence = failed && role === "notice" ? "possible" : telling.confidence;
   return {
     cause,
     confidence,

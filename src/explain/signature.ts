@@ -51,13 +51,23 @@ export interface Call {
 
 /** What a debug log says that a host chose. */
 export type Topic =
-  "nccl-devices" | "nccl-network" | "nccl-version" | "nccl-bootstrap" | "ucx-lanes" | "ofi-provider" | "dapl-provider";
+  | "nccl-devices"
+  | "nccl-network"
+  | "nccl-sockets"
+  | "nccl-version"
+  | "nccl-nodes"
+  | "nccl-bootstrap"
+  | "ucx-lanes"
+  | "ofi-provider"
+  | "dapl-provider";
 
 /** One library's messages, by the part that they play in a failure. */
 export interface Library {
   name: string;
   /** The setting that makes it say more. */
   debug?: string;
+  /** Marks of lines at a level where it logs every attempt. Such lines give clues and choices, but no failures. */
+  chatter?: string[];
   /** Remedies in this library's own terms. */
   fixes?: Partial<Record<CauseId, string>>;
   /** First causes: the job does not survive them. */

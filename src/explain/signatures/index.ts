@@ -1,5 +1,44 @@
 import type { Library } from "../signature.js";
+import { dapl } from "./dapl.js";
+import { hydra } from "./hydra.js";
+import { intelmpi } from "./intelmpi.js";
+import { libfabric } from "./libfabric.js";
+import { mpich } from "./mpich.js";
+import { mvapich } from "./mvapich.js";
+import { nccl } from "./nccl.js";
+import { openib } from "./openib.js";
+import { openmpi } from "./openmpi.js";
+import { orte } from "./orte.js";
+import { perftest } from "./perftest.js";
+import { pmi } from "./pmi.js";
+import { program } from "./program.js";
+import { psm } from "./psm.js";
+import { pytorch } from "./pytorch.js";
+import { rdmacm } from "./rdmacm.js";
+import { slurm } from "./slurm.js";
+import { ssh } from "./ssh.js";
 import { ucx } from "./ucx.js";
 import { verbs } from "./verbs.js";
 
-export const LIBRARIES: Library[] = [ucx, verbs];
+export const LIBRARIES: Library[] = [
+  nccl,
+  pytorch,
+  ucx,
+  openmpi,
+  openib,
+  orte,
+  mpich,
+  hydra,
+  intelmpi,
+  mvapich,
+  dapl,
+  libfabric,
+  psm,
+  verbs,
+  rdmacm,
+  perftest,
+  pmi,
+  slurm,
+  ssh,
+  program,
+];

@@ -4,6 +4,7 @@ import { RETRY_EXCEEDED } from "../statuses.js";
 export const ucx: Library = {
   name: "UCX",
   debug: "UCX_LOG_LEVEL=info",
+  chatter: ["UCX DEBUG", "UCX TRACE"],
   fixes: {
     "device-missing": "Set UCX_NET_DEVICES to a device:port that every host has, or leave it unset.",
     "subnet-mismatch": "Set UCX_NET_DEVICES on each host to ports of one network. `wireup plan` works out the values.",
@@ -235,14 +236,20 @@ export const ucx: Library = {
       because: "The program ended with requests or objects left over.",
     },
     {
-      says: ["UCX DEBUG", "UCX TRACE"],
-      because: "UCX tries what a host may lack, and logs each attempt at this level.",
-    },
-    {
       says: ["ibv_fork_init() was disabled or failed"],
       because: "It matters only to programs that fork while they communicate.",
     },
     { says: ["VFS*failed to", "inotify_add_watch*failed"], because: "It concerns only UCX's monitoring interface." },
+  ],
+  clues: [
+    { says: ["is not active (state:"], favours: ["port-down"] },
+    { says: ["different subnet prefix", "is not routable"], favours: ["subnet-mismatch"] },
+    {
+      says: ["different RoCE versions", "different IP versions", "different address families"],
+      favours: ["gid-mismatch"],
+    },
+    { says: ["link layers differ"], favours: ["link-layer-mismatch"] },
+    { says: ["different pkey", "both local and remote pkeys"], favours: ["pkey-mismatch"] },
   ],
   choices: [
     {

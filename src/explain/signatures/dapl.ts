@@ -1,0 +1,71 @@
+import type { Library } from "../signature.js";
+import { RETRY_EXCEEDED } from "../statuses.js";
+
+/** uDAPL, and HP-MPI and Platform MPI above it. */
+export const dapl: Library = {
+  name: "uDAPL",
+  debug: "DAPL_DBG_TYPE=0xffff",
+  calls: {
+    ibv_reg_mr: ["DAPL ERR reg_mr"],
+    ibv_create_qp: ["DAPL ERR create_qp"],
+    ibv_create_cq: ["DAPL ERR create_cq"],
+  },
+  completions: ["DTO completion ERR: status {status}", "DTO completion ERROR: {status}"],
+  faults: [
+    {
+      ...RETRY_EXCEEDED,
+      possible: ["dapl-provider-mismatch", "subnet-mismatch", "link-degraded"],
+      means: "A uDAPL connection request got no answer.",
+      says: [
+        "dapl_cma_active*_ERR",
+        "dapl_cma_active: CM ADDR ERROR",
+        "CM_REQ retries exhausted",
+        "CM_REQ: RETRIES EXHAUSTED",
+        "DAT_CONNECTION_EVENT_UNREACHABLE",
+        "DAT_CONNECTION_EVENT_NON_PEER_REJECTED",
+        "DAT_CONNECTION_EVENT_TIMED_OUT",
+      ],
+    },
+    {
+      possible: ["transport-unavailable", "no-rdma-device", "dapl-provider-mismatch"],
+      means: "HP-MPI could not start the interconnect that was demanded.",
+      says: ["Can't initialize RDMA device", "MPI BUG: Cannot initialize RDMA protocol"],
+    },
+    { likely: ["port-down"], means: "HP-MPI found no ACTIVE port.", says: ["didn't find active interface/port"] },
+    {
+      likely: ["subnet-mismatch"],
+      means: "The ports have different subnet prefixes.",
+      says: ["IB ports chosen for IB connection setup do not have the same subnet_prefix"],
+    },
+  ],
+  warnings: [
+    {
+      likely: ["dapl-provider-mismatch", "transport-unavailable", "provider-missing"],
+      means: "The entry is not in this host's dat.conf, or its library does not load.",
+      says: [
+        "DAT_PROVIDER_NOT_FOUND",
+        "DAT_NAME_NOT_REGISTERED",
+        "DAT: library load failure",
+        "DAT Registry: *bad filename",
+        "cannot open dynamic library libdat",
+        "libdat*cannot open shared object",
+      ],
+    },
+    {
+      possible: ["rdma-cm-no-address", "dapl-provider-mismatch"],
+      means: "The interface of a dat.conf entry has no IP address, so this host goes on to another entry.",
+      says: ["open_hca: getaddr_netdev ERROR", "open_hca: rdma_bind ERR"],
+    },
+    {
+      possible: ["dapl-provider-mismatch", "device-missing"],
+      means: "A dat.conf entry names a device that this host lacks.",
+      says: ["open_hca: device {device}*not found"],
+    },
+    {
+      possible: ["port-down", "dapl-provider-mismatch"],
+      means: "The port of a dat.conf entry is not ACTIVE.",
+      says: ["open_hca: get lid ERR", "open_hca*port*not active"],
+    },
+  ],
+  fallout: ["MPI Application rank*exited before MPI_Finalize", "MPI Application rank*killed before MPI_Finalize"],
+};

@@ -1,0 +1,91 @@
+import type { Library } from "../signature.js";
+
+export const intelmpi: Library = {
+  name: "Intel MPI",
+  debug: "I_MPI_DEBUG=5",
+  completions: ["DAPL*completion error: status={status}"],
+  faults: [
+    {
+      likely: ["dapl-provider-mismatch"],
+      means: "The ranks opened different dat.conf entries.",
+      says: ["DAPL provider*differs from", "different DAPL provider"],
+    },
+    {
+      possible: ["dapl-provider-mismatch", "subnet-mismatch", "not-fabric"],
+      means: "A uDAPL connection failed: the two entries are not on one fabric, or the peer died.",
+      says: ["unexpected DAPL connection event", "unexpected DAPL event"],
+    },
+    {
+      likely: ["memlock-limit"],
+      means: "Memory could not be pinned for uDAPL.",
+      says: ["RLIMIT_MEMLOCK too small", "cannot register memory", "dat_lmr_create*DAT_INSUFFICIENT_RESOURCES"],
+    },
+    {
+      likely: ["transport-unavailable", "version-mismatch"],
+      means: "Intel MPI cannot load libfabric or its provider.",
+      fix: "Source Intel MPI's vars.sh, so that FI_PROVIDER_PATH and the library path are set.",
+      says: ["libfabric.so*cannot open shared object"],
+    },
+  ],
+  warnings: [
+    {
+      possible: ["dapl-provider-mismatch", "transport-unavailable", "no-rdma-device"],
+      means: "A dat.conf entry did not open, so this host goes on to another.",
+      says: [
+        "cannot open DAPL provider",
+        "failed to open DAPL provider",
+        "DAPL provider is not found",
+        "dat_ia_open*fail",
+      ],
+    },
+  ],
+  symptoms: [
+    {
+      possible: ["transport-unavailable", "no-rdma-device", "dapl-provider-mismatch"],
+      means: "The fabric that was asked for did not start.",
+      says: [
+        "fabric is not available and fallback fabric is not enabled",
+        "can't open RDMA device",
+        "fallback device is not enabled",
+      ],
+    },
+  ],
+  notices: [
+    {
+      likely: ["unknown-variable", "transport-unavailable"],
+      means: "This Intel MPI does not know a setting.",
+      says: [
+        "I_MPI_*environment variable is not supported",
+        "variable has been removed from the product",
+        "fabric is unknown or has been removed from the product",
+        "Similar variables:",
+        "I_MPI_PMI_LIBRARY will be ignored",
+      ],
+    },
+    {
+      likely: ["tcp-fallback"],
+      means: "Intel MPI uses TCP between hosts.",
+      says: ["tcp data transfer mode", "socket data transfer mode", "will use sockets"],
+    },
+  ],
+  fallout: [
+    "unexpected disconnect completion event from*:{peer}",
+    "unexpected disconnect completion event",
+    "forrtl: error (78)",
+    "forrtl: error (69)",
+  ],
+  harmless: [
+    {
+      says: ['MPI startup(): File "*not found', "MPI startup(): Unable to read tuning file"],
+      because: "Intel MPI goes on with its default tuning.",
+    },
+  ],
+  choices: [
+    { topic: "ofi-provider", says: ["libfabric provider: ", "NET/OFI Selected Provider is "], value: /^[\w;]{1,32}/g },
+    {
+      topic: "dapl-provider",
+      says: ["MPI startup(): DAPL provider ", "I_MPI: DAPL provider "],
+      value: /^(?:ofa|OpenIB)[\w.-]{0,64}/g,
+    },
+  ],
+};

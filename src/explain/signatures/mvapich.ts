@@ -1,0 +1,154 @@
+import type { Library } from "../signature.js";
+
+export const mvapich: Library = {
+  name: "MVAPICH",
+  debug: "MV2_DEBUG_SHOW_BACKTRACE=1",
+  fixes: {
+    "link-layer-mismatch": "Name the InfiniBand adapter in MV2_IBA_HCA on each host. For RoCE, set MV2_USE_RoCE=1.",
+    "device-missing":
+      "Name in MV2_IBA_HCA a device that the host has, with a value for each host if their names differ.",
+  },
+  calls: {
+    ibv_open_device: ["Failed to open HCA", "Failed to open the HCA context"],
+    ibv_alloc_pd: ["Failed to alloc pd"],
+    ibv_create_cq: ["Error allocating CQ"],
+    ibv_create_qp: ["Error creating SRQ", "Error in create UD qp", "Error creating qp on hca 0"],
+    ibv_modify_qp: ["Could not modify qp", "Could not modify rdma qp", "Could not modify boot qp"],
+  },
+  completions: ["Got completion with error {status}*dest rank={peerRank}", "Msg from {peerRank}*wc.status={status}"],
+  asyncEvents: ["Got FATAL event {status}"],
+  faults: [
+    {
+      likely: ["rdma-cm-multirail"],
+      means: "RDMA CM routed a later rail's connection through another adapter than the rail's own.",
+      says: ["Error creating qp on hca*using rdma_cm*[cmid", "Error creating qp on hca 1 using"],
+    },
+    {
+      possible: ["link-layer-mismatch", "port-down", "no-subnet-manager", "unknown-variable"],
+      means: "The adapter that this rank took has no ACTIVE port with a LID. An Ethernet port has none.",
+      says: ["No active HCAs found on the system"],
+    },
+    {
+      likely: ["port-down", "link-layer-mismatch", "no-subnet-manager"],
+      means: "Fewer ports are ACTIVE than the job needs.",
+      says: ["Not enough ports are in active state", "Not enough port is in active state"],
+    },
+    {
+      likely: ["no-rdma-device", "provider-missing"],
+      means: "MVAPICH found no adapter.",
+      says: ["No HCAs found on the system", "HCA not found on the system"],
+    },
+    {
+      likely: ["device-missing"],
+      means: "The adapter that MV2_IBA_HCA names is not there, or not usable.",
+      says: [
+        "Requested IB device not found",
+        "the user requested for is not available on the system",
+        "either does not exist on this machine or is deemed unusable",
+      ],
+    },
+    {
+      likely: ["address-file", "rdma-cm-no-address"],
+      means: "RDMA CM did not get an address for each rail from mv2.conf.",
+      says: [
+        "Not enough interfaces (ip addresses)",
+        "open*mv2.conf",
+        "mv2.conf*No such file",
+        "Local rdma_cm address required",
+        "rdma_cm_get_local_ip",
+      ],
+    },
+    {
+      likely: ["rdma-cm-no-address"],
+      means: "The adapter has no IP address.",
+      says: ["User specified HCA*does not have an IP address"],
+    },
+    {
+      likely: ["pkey-mismatch"],
+      means: "The port is not in the partition that MV2_DEFAULT_PKEY names.",
+      says: ["Can't find PKEY INDEX according to given PKEY"],
+    },
+    {
+      likely: ["mtu-mismatch"],
+      means: "MV2_DEFAULT_MTU is more than the port offers.",
+      says: ["Active MTU is*MV2_DEFAULT_MTU set to"],
+    },
+    {
+      likely: ["resource-exhausted"],
+      means: "A setting asks for more than the adapter has.",
+      says: ["but maximum the HCA supports is", "VBUF region allocation failed", "No vbufs available"],
+    },
+    {
+      likely: ["memlock-limit", "resource-exhausted"],
+      means: "Message buffers could not be pinned.",
+      says: ["Cannot register vbuf region", "Cannot reregister vbuf region", "unable to register vbuf"],
+    },
+    {
+      likely: ["unsupported-adapter"],
+      means: "This build is not for this adapter.",
+      says: ["QLogic IB cards*detected in system", "HCA does not support XRC"],
+    },
+    {
+      likely: ["launcher-failure", "bootstrap-interface"],
+      means: "mpirun_rsh could not start mpispawn on every host.",
+      says: ["mpispawn: No such file", "mpispawn: command not found"],
+    },
+  ],
+  endings: [
+    {
+      block: true,
+      possible: ["not-fabric", "version-mismatch"],
+      means: "A rank crashed, and the log does not show where.",
+      says: ["Caught error: Segmentation fault"],
+    },
+  ],
+  symptoms: [
+    {
+      possible: ["address-file", "rdma-cm-multirail", "rdma-cm-no-address"],
+      means:
+        "Start-up failed or waits in RDMA CM. Up to 1.9b, an mv2.conf with more lines than rails corrupts the heap here.",
+      says: [
+        "rdma_cm_get_hostnames",
+        "rdma_cm_get_contexts",
+        "ib_init_rdma_cm",
+        "rdma_cm_connect_all",
+        "rdma_cm_exchange_hostid",
+        "MPIDI_CH3I_RDMA_CM_Init",
+      ],
+    },
+    {
+      possible: ["launcher-failure", "bootstrap-interface", "not-fabric"],
+      means: "Not every mpispawn reported back.",
+      says: ["Error in init phase"],
+    },
+  ],
+  notices: [
+    {
+      likely: ["unsupported-adapter"],
+      means: "This MVAPICH does not know the adapter, and uses slower defaults.",
+      says: ["Unknown HCA type", "Failed to automatically detect the HCA architecture"],
+    },
+    {
+      likely: ["rdma-cm-no-address"],
+      means: "RDMA CM is not used, since no adapter has an IP address.",
+      says: ["No HCA on the node has an IP address", "No IP enabled device found", "RDMA CM Initialization failed"],
+    },
+  ],
+  fallout: [
+    "MPI process died?",
+    "desc error in msg",
+    "MPI process (rank:*terminated with signal",
+    "MPI process (rank:*exited with status",
+    "mpispawn_*from node {peer}*aborted",
+  ],
+  harmless: [
+    {
+      says: [
+        "Error in initializing MVAPICH2 ptmalloc library",
+        "were detected to be homogeneous in terms of processors",
+        "Setting the multirail policy to MV2_MRAIL_SHARING",
+      ],
+      because: "It concerns tuning, and the job goes on.",
+    },
+  ],
+};

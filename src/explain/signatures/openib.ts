@@ -1,0 +1,158 @@
+import type { Library } from "../signature.js";
+import { RETRY_EXCEEDED } from "../statuses.js";
+
+/** Open MPI's own verbs transport, up to 4.1. */
+export const openib: Library = {
+  name: "Open MPI openib",
+  debug: "OMPI_MCA_btl_base_verbose=100",
+  fixes: {
+    "receive-queue-mismatch":
+      "Set btl_openib_receive_queues to one value that every adapter supports, such as P,65536,64 on iWARP.",
+    "device-missing": "Name in btl_openib_if_include only devices and ports that every host has.",
+    "unsupported-adapter":
+      "Use UCX (--mca pml ucx --mca btl ^openib), or add the adapter to mca-btl-openib-device-params.ini.",
+    "no-rdma-device": "Make the device visible, or on a host without one leave openib out (--mca btl ^openib).",
+  },
+  calls: {
+    ibv_open_device: ["Open MPI failed to open an OpenFabrics device", "error obtaining device context for"],
+    ibv_query_device: ["Open MPI failed to query an OpenFabrics device", "error obtaining device attributes for"],
+    ibv_create_qp: ["error creating qp errno says", "error creating shared receive queue"],
+    ibv_modify_qp: ["error modifing QP to"],
+  },
+  completions: [
+    "to: {peer}*error polling*status number {status}",
+    "error polling*CQ with status*status number {status}",
+  ],
+  asyncEvents: ["Event: IBV_EVENT_"],
+  faults: [
+    {
+      block: true,
+      certain: "receive-queue-mismatch",
+      means: "Open MPI holds that the receive queues of two adapters differ.",
+      says: [
+        "The Open MPI receive queue configuration for the OpenFabrics devices",
+        "detected two devices on a single server that have different",
+      ],
+    },
+    {
+      block: true,
+      likely: ["receive-queue-mismatch"],
+      means: "The receive queues are not valid, or not the same on both hosts.",
+      says: [
+        "Remote queues:",
+        "No queue pairs were defined in the btl_openib_receive_queues",
+        "An invalid queue pair type was specified",
+        "receive queue specification was detected",
+        "The number of buffers for a queue pair specified via the",
+        "XRC queues. The device",
+        "compiled without XRC support, but XRC",
+      ],
+    },
+    {
+      block: true,
+      certain: "link-layer-mismatch",
+      means: "One host's port is InfiniBand and the other's is not.",
+      says: ["two different OpenFabrics transport types"],
+    },
+    {
+      block: true,
+      certain: "gid-mismatch",
+      means: "The GID index does not exist on this port.",
+      says: ["tried to use a GID index that was too large"],
+    },
+    {
+      block: true,
+      likely: ["memlock-limit"],
+      means: "Open MPI could not lock memory for the adapter.",
+      says: [
+        "allocate some locked memory",
+        "memlock limits are set too low",
+        "failed to register memory in the driver",
+      ],
+    },
+    {
+      block: true,
+      possible: ["memlock-limit", "resource-exhausted", "unsupported-adapter", "version-mismatch"],
+      means: "Open MPI could not create a queue on the adapter.",
+      says: ["create an internal queue. This typically"],
+    },
+    {
+      block: true,
+      likely: ["resource-exhausted", "memlock-limit"],
+      means: "The adapter has no queue pairs left, or no memory for them.",
+      says: ["A process failed to create a queue pair"],
+    },
+    { block: true, ...RETRY_EXCEEDED, says: ["The InfiniBand retry count between two MPI processes has been"] },
+    {
+      block: true,
+      possible: ["receive-queue-mismatch", "resource-exhausted", "not-fabric"],
+      means: "The peer had no receive buffer posted.",
+      says: ['"receiver not ready" retry count on a'],
+    },
+  ],
+  warnings: [
+    {
+      block: true,
+      likely: ["port-down", "no-subnet-manager"],
+      means: "The host has an adapter but no ACTIVE port, so Open MPI uses another transport.",
+      says: ["there are no active ports detected", "There is at least non-excluded one OpenFabrics device found"],
+    },
+    {
+      block: true,
+      likely: ["device-missing"],
+      means: "A setting names a device or port that the host lacks.",
+      says: ["One or more nonexistent OpenFabrics devices/ports were"],
+    },
+    {
+      block: true,
+      likely: ["rdma-cm-no-address", "transport-unavailable", "link-layer-mismatch"],
+      means: "No connection manager works on this port. RoCE and iWARP need RDMA CM, and so an IP address.",
+      fix: "Give the port an IP address and set btl_openib_cpc_include=rdmacm, or use UCX (--mca btl ^openib).",
+      says: ["No OpenFabrics connection schemes reported that they were able to be"],
+    },
+    {
+      block: true,
+      likely: ["memlock-limit"],
+      means: "Only part of the host's memory can be registered.",
+      fix: "Make `ulimit -l` unlimited, and on mlx4 raise the module's log_num_mtt.",
+      says: ["allow registering part of your physical memory", "your OpenFabrics subsystem is configured to only"],
+    },
+    {
+      block: true,
+      likely: ["gpudirect-unavailable"],
+      means: "GPUDirect RDMA was asked for, but the build or the driver lacks it.",
+      says: ["You requested to run with CUDA GPU Direct RDMA support but"],
+    },
+  ],
+  notices: [
+    {
+      block: true,
+      likely: ["unsupported-adapter"],
+      means: "Open MPI has no parameters for this adapter, and uses slower defaults.",
+      says: ["No preset parameters were found for the device"],
+    },
+    {
+      block: true,
+      possible: ["subnet-mismatch"],
+      means: "Several ports have the default subnet prefix, so Open MPI takes them for one fabric.",
+      fix: "Give each separate fabric its own subnet prefix. If they are one, set btl_openib_warn_default_gid_prefix=0.",
+      says: ["default subnet GID prefix was detected on more than one"],
+    },
+    {
+      block: true,
+      likely: ["receive-queue-mismatch"],
+      means: "The receive queues do not fit the largest message.",
+      says: ["The largest queue pair buffer size specified in the"],
+    },
+  ],
+  harmless: [
+    {
+      block: true,
+      says: [
+        "for Open MPI 4.0 and later, infiniband ports on a device",
+        "There was an error initializing an OpenFabrics device",
+      ],
+      because: "Open MPI 4 leaves InfiniBand to UCX. --mca btl ^openib silences it.",
+    },
+  ],
+};

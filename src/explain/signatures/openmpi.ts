@@ -1,0 +1,284 @@
+import type { Library } from "../signature.js";
+
+/** Open MPI 1.8 to 5, without its openib BTL and its launcher. A phrase stays within one line of a help text. */
+export const openmpi: Library = {
+  name: "Open MPI",
+  debug: "OMPI_MCA_pml_base_verbose=10",
+  fixes: {
+    "bootstrap-interface":
+      "Set btl_tcp_if_include and oob_tcp_if_include to one network that all hosts share, and open the firewall between them.",
+    "transport-unavailable":
+      "Stop forcing the component, or make it usable on every host (`ompi_info` and `ucx_info -d` show what is built).",
+  },
+  calls: {
+    bind: ["bind on local address*failed", "btl_tcp*bind() failed"],
+    fi_getinfo: ["mtl_ofi*fi_getinfo failed"],
+  },
+  faults: [
+    {
+      block: true,
+      likely: ["bootstrap-interface"],
+      means: "A TCP connection between ranks failed: the address is not reachable from here, or a firewall blocks it.",
+      says: ["failed to TCP connect to a peer MPI process", "connect() to {peer}*failed"],
+    },
+    {
+      block: true,
+      likely: ["bootstrap-interface"],
+      means:
+        "A TCP connection arrived from an unexpected address or process, as when hosts share an address on docker0 or virbr0.",
+      says: [
+        "detected an inbound MPI TCP connection request from a peer",
+        "received unexpected process identifier",
+        "accepted a TCP connection from what appears to be a",
+        "failed to handshake with a connecting peer MPI",
+        "Unable to find reachable pairing between local and remote interfaces",
+      ],
+    },
+    {
+      block: true,
+      likely: ["resource-exhausted"],
+      means: "A process could not accept another connection.",
+      says: ["The accept(3) system call failed on a TCP socket"],
+    },
+    {
+      block: true,
+      likely: ["transport-unavailable", "subnet-mismatch", "port-down", "no-rdma-device"],
+      means: "No transport that is enabled joins two of the ranks.",
+      says: [
+        "At least one pair of MPI processes are unable to reach each other",
+        "at least one MPI process is unreachable",
+      ],
+    },
+    {
+      possible: ["transport-unavailable", "port-down", "no-rdma-device", "version-mismatch"],
+      means: "The hosts chose different messaging layers, since one of them lacks a usable device or component.",
+      says: ["selected pml*but peer*on {host}*selected pml"],
+    },
+    {
+      block: true,
+      likely: ["transport-unavailable", "version-mismatch"],
+      means: "A component that was asked for is not installed, or does not load.",
+      says: ["A requested component was not found, or was unable to be opened"],
+    },
+    {
+      block: true,
+      likely: ["unknown-variable"],
+      means: "An MCA parameter has a value that Open MPI does not accept.",
+      says: [
+        "An invalid value was supplied for an",
+        "MCA framework parameters can only take a single negation",
+        "Two mutually-exclusive MCA variables",
+      ],
+    },
+    {
+      block: true,
+      likely: ["shm-too-small"],
+      means: "There is no room for the shared-memory file.",
+      says: ["It appears as if there is not enough space for"],
+    },
+    {
+      block: true,
+      possible: ["shm-too-small", "resource-exhausted", "not-fabric"],
+      means: "Shared memory could not be set up.",
+      says: ["A system call failed during*shared memory"],
+    },
+    {
+      block: true,
+      likely: ["version-mismatch"],
+      means: "Parts of different Open MPI installations meet in one job.",
+      says: [
+        "detected a mismatch in versions between two processes",
+        "Data unpack would read past end of buffer",
+        "Data unpack had inadequate space",
+        "Pack data mismatch",
+        "undefined symbol: ompi_",
+        "undefined symbol: opal_",
+        "undefined symbol: orte_",
+        "undefined symbol: mca_",
+      ],
+    },
+    {
+      block: true,
+      possible: ["port-down", "no-rdma-device", "resource-exhausted"],
+      means: "PSM could not open the adapter.",
+      says: ["was unable to open an endpoint. Please make sure"],
+    },
+    {
+      block: true,
+      likely: ["launcher-failure"],
+      means: "The launcher did not give the ranks the key that PSM needs.",
+      says: ["Error obtaining unique transport key from"],
+    },
+    {
+      likely: ["transport-unavailable", "not-fabric"],
+      means: "The kernel forbids ranks to read each other's memory, as containers usually do.",
+      fix: "Set btl_vader_single_copy_mechanism=none (Open MPI 5: smsc=^cma), or give the container CAP_SYS_PTRACE.",
+      says: ["Read -1, expected*errno = 1"],
+    },
+    {
+      likely: ["transport-unavailable", "gpudirect-unavailable"],
+      means: "This Open MPI was built without the GPU support asked for.",
+      says: ["The user requested CUDA support with"],
+    },
+  ],
+  endings: [
+    {
+      block: true,
+      possible: ["not-fabric", "version-mismatch"],
+      means: "A rank crashed, and the log does not show where.",
+      says: [
+        "Signal: Segmentation fault",
+        "Signal: Floating point exception",
+        "Signal: Illegal instruction",
+        "on node {host}*exited on signal 11",
+        "on node {host}*exited on signal 8",
+        "on node {host}*exited on signal 4",
+      ],
+    },
+    {
+      possible: ["not-fabric"],
+      means: "A rank was killed, most often for want of memory.",
+      says: ["on node {host}*exited on signal 9"],
+    },
+    {
+      possible: ["not-fabric", "launcher-failure"],
+      means: "The program gave up, or ended without MPI_Finalize.",
+      says: ["MPI_ABORT was invoked on rank {rank}", "node {host}*exiting improperly"],
+    },
+    {
+      likely: ["not-fabric"],
+      means: "The program called MPI wrongly.",
+      says: [
+        "MPI_ERR_TRUNCATE",
+        "MPI_ERR_RANK",
+        "MPI_ERR_COUNT",
+        "MPI_ERR_TYPE",
+        "MPI_ERR_COMM",
+        "MPI_ERR_TAG",
+        "MPI_ERR_BUFFER",
+        "MPI_ERR_ARG",
+        "MPI_ERR_ROOT",
+        "MPI_ERR_OP:",
+        "MPI_ERR_REQUEST",
+        "function was called before MPI_INIT",
+        "function was called after MPI_FINALIZE",
+        "has attempted to initialize",
+      ],
+    },
+  ],
+  warnings: [
+    {
+      block: true,
+      likely: ["bootstrap-interface"],
+      means: "A setting names a TCP interface that this host lacks.",
+      says: [
+        "An invalid value was given for btl_tcp_if_",
+        "An invalid value was given for oob_tcp_if_",
+        "An invalid value was given for if_include",
+      ],
+    },
+    {
+      block: true,
+      likely: ["no-rdma-device", "tcp-fallback", "provider-missing"],
+      means: "Open MPI found no RDMA device, and uses another transport.",
+      says: [
+        "A high-performance Open MPI point-to-point messaging module",
+        "was unable to find any relevant network interfaces",
+      ],
+    },
+  ],
+  symptoms: [
+    {
+      block: true,
+      possible: [
+        "transport-unavailable",
+        "no-rdma-device",
+        "port-down",
+        "gid-mismatch",
+        "provider-missing",
+        "device-missing",
+      ],
+      means: "The messaging layer that was asked for is not built, or found no usable port.",
+      says: ["No components were able to be opened in the", "PML*cannot be selected"],
+    },
+    {
+      block: true,
+      possible: ["transport-unavailable", "resource-exhausted", "no-rdma-device", "memlock-limit"],
+      means: "A libfabric call failed under Open MPI.",
+      says: ["Open MPI failed an OFI Libfabric library call"],
+    },
+    {
+      possible: ["transport-unavailable", "version-mismatch", "port-down"],
+      means: "A peer did not start UCX, although this rank did.",
+      says: ["Failed to receive UCX worker address", "OFI MTL was not able to find endpoint information"],
+    },
+    {
+      possible: ["transport-unavailable", "launcher-failure", "version-mismatch"],
+      means: "MPI_Init failed, and the reason is not in these lines.",
+      says: [
+        "It looks like MPI_INIT failed for some reason",
+        "PML add procs failed",
+        "An error occurred in MPI_Init",
+        "It looks like opal_init failed",
+      ],
+    },
+  ],
+  notices: [
+    {
+      block: true,
+      likely: ["unknown-variable"],
+      means: "An MCA parameter is deprecated or overridden.",
+      says: [
+        "A deprecated MCA variable value was specified",
+        "A user-supplied value attempted to",
+        "could not find environment variable",
+      ],
+    },
+    {
+      possible: ["version-mismatch", "transport-unavailable", "provider-missing"],
+      means: "A component did not load.",
+      says: ["component_repository_open: unable to open", "component_find: unable to open"],
+    },
+    { likely: ["version-mismatch"], means: "Open MPI finds this UCX too old.", says: ["UCX version*is too old"] },
+  ],
+  fallout: [
+    "Process received signal",
+    "Primary job terminated normally",
+    "detected that one or more processes exited with non-zero status",
+    "on node {peer}*exited on signal",
+    "An MPI communication peer process has unexpectedly disconnected",
+    "readv failed:",
+    "writev failed:",
+    "An error occurred in MPI_",
+    "Local abort before MPI_INIT completed",
+    "pml_ucx.c*Error:",
+    "MPI_ERRORS_ARE_FATAL (processes",
+  ],
+  harmless: [
+    {
+      says: ["ORTE_ERROR_LOG*show_help.c", "sent help message"],
+      because: "It concerns only how Open MPI gathers its help messages.",
+    },
+    {
+      says: ["operation involving a call to the", "operation involving a call to fork"],
+      because: "The program forks, which is safe unless the child touches message buffers.",
+    },
+    {
+      says: [
+        "Linux kernel CMA support was requested via the",
+        "The default btl_vader_single_copy_mechanism CMA is",
+        "failed to open the /dev/knem device",
+        "Could not generate an xpmem segment id",
+      ],
+      because: "Ranks on one host copy through shared memory instead.",
+    },
+    {
+      says: [
+        "detected multiple equidistant NICs",
+        "will create a shared memory backing file in a",
+        "unable to open*cuda*(ignored)",
+      ],
+      because: "It is advice, and the job goes on.",
+    },
+  ],
+};

@@ -1,0 +1,79 @@
+import type { Library } from "../signature.js";
+
+/** perftest, and the ping-pong examples of rdma-core. */
+export const perftest: Library = {
+  name: "perftest",
+  fixes: {
+    "gid-mismatch": "Give both sides a GID index of the same kind with -x, or connect through RDMA CM with -R.",
+  },
+  calls: {
+    ibv_reg_mr: ["Couldn't allocate MR", "Failed to create MR"],
+    ibv_create_qp: ["Unable to create QP", "Couldn't create rdma*QP"],
+    ibv_modify_qp: ["Unable to Connect the HCA's through the link"],
+  },
+  completions: ["Failed status {status}*wr_id", "Failed status-"],
+  faults: [
+    {
+      likely: ["no-rdma-device", "provider-missing"],
+      means: "perftest found no device.",
+      says: ["Did not detect devices"],
+    },
+    {
+      likely: ["device-missing", "no-rdma-device"],
+      means: "The device that was named is not there.",
+      says: ["IB device {device}*not found"],
+    },
+    { likely: ["port-down"], means: "The port is not ACTIVE.", says: ["Port number*state is"] },
+    {
+      likely: ["no-subnet-manager"],
+      means: "The link is up, but no subnet manager has configured the port.",
+      says: ["Port number*state is Init", "Couldn't get local LID", "Local lid 0x0 detected", "Is an SM running"],
+    },
+    {
+      likely: ["gpudirect-unavailable"],
+      means: "GPU memory could not be registered.",
+      says: [
+        "DMA-BUF is not supported on this GPU",
+        "Couldn't allocate MR with error=14",
+        "DMABUF requested but not supported",
+      ],
+    },
+    {
+      likely: ["version-mismatch"],
+      means: "The two sides run different versions or options.",
+      says: ["Failed to negotiate parameters", "Failed to exchange negotiation parameters"],
+    },
+    {
+      possible: ["rdma-cm-no-address", "subnet-mismatch", "not-fabric"],
+      means: "RDMA CM could not connect.",
+      says: ["Unexpected CM event bl blka", "times ADDR_ERROR"],
+    },
+  ],
+  symptoms: [
+    {
+      possible: ["bootstrap-interface", "not-fabric"],
+      means: "The TCP connection between the two sides failed.",
+      says: ["Unable to open file descriptor for socket connection", "Unable to init the socket connection"],
+    },
+    {
+      possible: ["no-rdma-device", "device-missing"],
+      means: "perftest found no device to use.",
+      says: ["Unable to find the Infiniband/RoCE device"],
+    },
+    {
+      possible: ["not-fabric", "version-mismatch"],
+      means: "The other side ended, or runs another version.",
+      says: ["Couldn't read remote address", "Failed to exchange data between server and clients"],
+    },
+  ],
+  fallout: [
+    "Completion with error at",
+    "Couldn't create IB resources",
+    "Failed to complete run_iter",
+    "Unable to read to socket/rdma_cm",
+    "Unable to perform rdma_",
+  ],
+  harmless: [
+    { says: ["Conflicting CPU frequency values detected"], because: "It concerns only the precision of the timing." },
+  ],
+};

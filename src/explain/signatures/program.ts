@@ -1,0 +1,81 @@
+import { OUT_OF_DESCRIPTORS } from "../calls.js";
+import type { Library } from "../signature.js";
+
+/** What the C library, the language runtimes and the shell say about the program itself. */
+export const program: Library = {
+  name: "program",
+  faults: [{ ...OUT_OF_DESCRIPTORS, says: ["Too many open files"] }],
+  endings: [
+    {
+      block: true,
+      possible: ["not-fabric", "version-mismatch"],
+      means: "A process crashed, and the log does not show where.",
+      says: [
+        "Segmentation fault",
+        "Caught signal 11",
+        "SIGSEGV",
+        "with signal 11",
+        "Floating point exception",
+        "Caught signal 8",
+        "Illegal instruction",
+        "SIGFPE",
+      ],
+    },
+    {
+      possible: ["shm-too-small", "not-fabric"],
+      means: "A process touched mapped memory that is not there, as happens when /dev/shm is full.",
+      says: ["Bus error", "SIGBUS"],
+    },
+    {
+      possible: ["not-fabric", "version-mismatch"],
+      means: "The heap was corrupted, perhaps long before.",
+      says: [
+        "glibc detected ***",
+        "double free or corruption",
+        "free(): invalid",
+        "malloc(): memory corruption",
+        "malloc(): corrupted",
+        "corrupted double-linked list",
+        "corrupted size vs. prev_size",
+        "stack smashing detected",
+        "buffer overflow detected",
+      ],
+    },
+    {
+      likely: ["not-fabric"],
+      means: "The program ran out of memory.",
+      says: ["std::bad_alloc", "MemoryError", "insufficient virtual memory"],
+    },
+    {
+      likely: ["not-fabric"],
+      means: "The program stopped on an error of its own.",
+      says: [
+        "ModuleNotFoundError:",
+        "ImportError:",
+        "FileNotFoundError:",
+        "KeyError:",
+        "ValueError:",
+        "TypeError:",
+        "IndexError:",
+        "AttributeError:",
+        "NameError:",
+        "ZeroDivisionError:",
+        "AssertionError",
+        "Fortran runtime error",
+        "ERROR: AddressSanitizer",
+      ],
+    },
+    {
+      possible: ["version-mismatch", "launcher-failure", "not-fabric"],
+      means: "A library that the program needs is missing on a host, or is another version.",
+      fix: "Load the same modules, or set the same library path, on every host.",
+      says: ["error while loading shared libraries", "symbol lookup error"],
+    },
+  ],
+  fallout: [
+    "Traceback (most recent call last)",
+    "terminate called after throwing",
+    "Aborted (core dumped)",
+    "forrtl: severe",
+  ],
+};

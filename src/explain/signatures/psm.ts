@@ -1,0 +1,110 @@
+import type { Library } from "../signature.js";
+
+/** PSM, PSM2, PSM3 and OPX. */
+export const psm: Library = {
+  name: "PSM",
+  debug: "PSM3_IDENTIFY=1",
+  fixes: {
+    "subnet-mismatch": "Name one network's ports in PSM3_NIC, or set PSM3_ALLOW_ROUTERS=1 if the subnets are routed.",
+    "resource-exhausted":
+      "Run fewer ranks on a host, let them share contexts (PSM2_SHAREDCONTEXTS), and end processes that earlier jobs left.",
+  },
+  calls: {
+    ibv_create_qp: ["Unable to create UD QP", "Unable to create RC QP"],
+    ibv_create_cq: ["Unable to create send CQ", "Unable to create recv CQ"],
+    ibv_modify_qp: ["Failed to modify UD QP to"],
+    ibv_reg_mr: ["Unable to alloc*MR"],
+  },
+  faults: [
+    {
+      likely: ["subnet-mismatch"],
+      means: "PSM refuses a peer whose port is in another subnet.",
+      says: ["Trying to connect*on a different subnet"],
+    },
+    {
+      likely: ["resource-exhausted", "no-rdma-device"],
+      means: "The adapter has no hardware context left.",
+      says: [
+        "assign_context command failed: Device or resource busy",
+        "No free contexts could be obtained",
+        "available contexts on opa device",
+        "No free InfiniPath contexts",
+        "Exceeded supported amount of endpoints",
+      ],
+    },
+    {
+      possible: ["no-rdma-device", "resource-exhausted", "device-permission", "version-mismatch"],
+      means: "The driver refused to give this process a context.",
+      says: [
+        "assign_context command failed",
+        "Driver initialization failure on",
+        "can't open hfi unit",
+        "can't open unit*for reading and writing",
+        "can't open /dev/ipath",
+      ],
+    },
+    {
+      likely: ["port-down", "no-subnet-manager"],
+      means: "PSM found no ACTIVE port.",
+      says: [
+        "assign_context command failed: Network is down",
+        "can't open*network down",
+        "Link is not Up for unit",
+        "Couldn't get lid&gid from any unit",
+      ],
+    },
+    {
+      likely: ["memlock-limit"],
+      means: "The adapter's queues could not be mapped.",
+      says: ["_userinit: mmap of*failed"],
+    },
+    {
+      likely: ["pkey-mismatch"],
+      means: "The port is not a full member of the partition.",
+      says: [
+        "Can't get a valid pkey value",
+        "Couldn't set device pkey",
+        "Limited Member pkey",
+        "not in the pkey table",
+        "Setting context pkey*failed",
+      ],
+    },
+    {
+      likely: ["version-mismatch"],
+      means: "PSM and its driver or peer are of different versions.",
+      says: ["which is not supported by library version", "User major version*not same as driver"],
+    },
+    {
+      possible: ["subnet-mismatch", "link-degraded", "not-fabric"],
+      means: "Peers did not answer PSM's connection requests.",
+      says: ["Detected connection timeout", "Couldn't connect to*Time elapsed"],
+    },
+    {
+      possible: ["mixed-adapters", "version-mismatch", "transport-unavailable"],
+      means: "The peers use different address formats or modes.",
+      says: ["Mismatched address format", "Mismatched PSM3_RDMA"],
+    },
+  ],
+  warnings: [
+    {
+      likely: ["no-rdma-device"],
+      means: "PSM waited for a device that the host does not have.",
+      fix: "Load the driver, or on a host without this adapter stop using PSM (--mca mtl ^psm,psm2).",
+      says: ["device failed to appear after", "PSM Could not find an"],
+    },
+  ],
+  symptoms: [
+    {
+      possible: ["transport-unavailable", "no-rdma-device", "memlock-limit"],
+      means: "PSM3 could not open an adapter.",
+      says: ["PSM3 can't open nic unit", "Failure in initializing endpoint", "Unable to initialize verbs"],
+    },
+  ],
+  notices: [
+    {
+      possible: ["gid-mismatch", "port-down"],
+      means: "PSM3 passes over a port that has no usable address.",
+      says: ["Couldn't get subnet for unit"],
+    },
+  ],
+};

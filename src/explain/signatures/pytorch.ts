@@ -1,0 +1,124 @@
+import type { Library } from "../signature.js";
+
+export const pytorch: Library = {
+  name: "PyTorch",
+  debug: "NCCL_DEBUG=INFO",
+  fixes: {
+    "bootstrap-interface":
+      "Use a MASTER_ADDR that every host reaches, open its port, and name the interface in NCCL_SOCKET_IFNAME and GLOO_SOCKET_IFNAME.",
+  },
+  faults: [
+    {
+      likely: ["bootstrap-interface", "launcher-failure"],
+      means: "A rank could not reach the rendezvous address.",
+      says: [
+        "client socket has timed out after",
+        "RendezvousConnectionError",
+        "The connection to the C10d store has failed",
+        "RuntimeError: connect() timed out",
+        "Gloo connectFullMesh failed",
+        "gloo*Unable to find address for",
+        "gloo*Unable to find interface for",
+        "DistNetworkError*failed to connect",
+      ],
+    },
+    {
+      possible: ["launcher-failure", "bootstrap-interface", "not-fabric"],
+      means: "Not all ranks came to the rendezvous.",
+      says: ["RendezvousTimeoutError", "Timed out after*waiting for clients", "Timed out initializing process group"],
+    },
+    {
+      possible: ["not-fabric", "bootstrap-interface", "launcher-failure"],
+      means: "The rendezvous port is taken, probably by another job.",
+      fix: "Choose another MASTER_PORT, or end the process that holds it.",
+      says: ["server socket has failed to listen on any local network address", "RuntimeError: Address already in use"],
+    },
+    {
+      likely: ["shm-too-small"],
+      means: "The data loader's workers ran out of shared memory.",
+      says: ["insufficient shared memory (shm)", "out of shared memory", "unable to write to file </torch_"],
+    },
+    {
+      likely: ["transport-unavailable"],
+      means: "This PyTorch was built without the back end asked for.",
+      says: ["Distributed package doesn't have NCCL built in", "Distributed package doesn't have MPI built in"],
+    },
+    {
+      likely: ["not-fabric"],
+      means: "The GPU ran out of memory.",
+      fix: "Use less GPU memory, as with a smaller batch.",
+      says: ["CUDA out of memory", "HIP out of memory", "OutOfMemoryError", "CUDA error: out of memory"],
+    },
+    {
+      likely: ["not-fabric"],
+      means: "The ranks do not call the same collectives.",
+      says: [
+        "Detected mismatch between collectives on ranks",
+        "Expected to have finished reduction in the prior iteration",
+        "DDP expects same model across all ranks",
+      ],
+    },
+  ],
+  endings: [
+    {
+      likely: ["not-fabric"],
+      means: "A GPU kernel or call of the program failed.",
+      says: ["CUDA error: ", "HIP error: ", "illegal memory access was encountered", "uncorrectable ECC error"],
+    },
+  ],
+  symptoms: [
+    {
+      possible: ["not-fabric", "subnet-mismatch", "gpudirect-unavailable", "bootstrap-interface", "link-degraded"],
+      means: "A collective never finished: a rank did not join it, or its traffic does not get through.",
+      fix: "Find the rank that is behind. TORCH_NCCL_TRACE_BUFFER_SIZE=2000 records each rank's last collectives.",
+      says: [
+        "Watchdog caught collective operation timeout",
+        "watchdog got stuck",
+        "Timeout at NCCL work",
+        "Heartbeat monitor timed out",
+      ],
+    },
+    {
+      possible: ["not-fabric", "bootstrap-interface", "launcher-failure"],
+      means: "Rank 0 never published the communicator's id.",
+      says: ["retrieving ncclUniqueId from", "Socket Timeout", "wait timeout after"],
+    },
+    {
+      possible: ["bootstrap-interface", "launcher-failure"],
+      means: "A rank's connection to the rendezvous address fails.",
+      says: [
+        "client socket has failed to connect to*No route to host",
+        "client socket has failed to connect to*timed out",
+        "client socket has failed to connect to any network address",
+      ],
+    },
+  ],
+  fallout: [
+    "ChildFailedError",
+    "failed (exitcode:",
+    "Sending process*closing signal",
+    "Some NCCL operations have failed or timed out",
+    "NCCL communicator was aborted",
+    "DistBackendError",
+    "DistNetworkError",
+    "DistStoreError",
+    "Connection closed by peer [{peer}",
+    "TCPStore*failed",
+    "ProcessExitedException",
+  ],
+  harmless: [
+    {
+      says: [
+        "socket cannot be initialized*Address family not supported",
+        "server socket has failed to*[::]",
+        "IPv6 network addresses of*cannot be retrieved",
+        "hostname of the client socket cannot be retrieved",
+      ],
+      because: "PyTorch tries IPv6 first, and goes on with IPv4.",
+    },
+    {
+      says: ["destroy_process_group() was not called", "process group has NOT been destroyed"],
+      because: "It concerns only the program's exit.",
+    },
+  ],
+};

@@ -1,0 +1,49 @@
+import type { Library } from "../signature.js";
+import { failed } from "./verbs.js";
+
+export const rdmacm: Library = {
+  name: "librdmacm",
+  calls: {
+    rdma_create_id: failed("rdma_create_event_channel", "rdma_create_id"),
+    rdma_resolve_addr: [
+      ...failed("rdma_resolve_addr", "rdma_bind_addr", "rdma_create_ep", "rdma_getaddrinfo"),
+      "rdma_resolve_addr error",
+    ],
+    rdma_connect: [
+      ...failed("rdma_connect", "rdma_resolve_route"),
+      "RDMA_CM_EVENT_UNREACHABLE",
+      "RDMA_CM_EVENT_ROUTE_ERROR",
+      "RDMA_CM_EVENT_CONNECT_ERROR",
+    ],
+    ibv_create_qp: failed("rdma_create_qp"),
+  },
+  faults: [
+    {
+      possible: ["rdma-cm-no-address", "subnet-mismatch", "arp-flux"],
+      means: "RDMA CM could not resolve the peer's address to an RDMA port.",
+      says: ["RDMA_CM_EVENT_ADDR_ERROR"],
+    },
+    {
+      possible: ["not-fabric", "gid-mismatch", "mtu-mismatch", "arp-flux"],
+      means: "The peer rejected the connection: nothing listens there, or the request came in on another port.",
+      says: ["RDMA_CM_EVENT_REJECTED"],
+    },
+  ],
+  warnings: [
+    {
+      likely: ["no-rdma-device", "provider-missing"],
+      means: "librdmacm found no RDMA device.",
+      says: [
+        "unable to get RDMA device list",
+        "librdmacm: Fatal: no RDMA devices found",
+        "librdmacm*couldn't read ABI version",
+        "unable to open /dev/infiniband/rdma_cm",
+      ],
+    },
+    {
+      likely: ["device-permission", "no-rdma-device"],
+      means: "librdmacm could not open a device.",
+      says: ["unable to open RDMA device"],
+    },
+  ],
+};

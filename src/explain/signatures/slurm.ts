@@ -1,0 +1,109 @@
+import type { Library } from "../signature.js";
+
+/** Slurm, and the limits of other batch systems. */
+export const slurm: Library = {
+  name: "Slurm",
+  faults: [
+    {
+      likely: ["launcher-failure"],
+      means: "Slurm could not start the step on a host.",
+      says: [
+        "Task launch for*failed on node {host}",
+        "Unable to create step for job",
+        "Unable to allocate resources",
+        "Application launch failed",
+        "Unable to confirm allocation",
+        "Invalid job credential",
+        "Unable to contact slurm controller",
+        "Timed out waiting for job step to complete launch",
+      ],
+    },
+    {
+      certain: "launcher-failure",
+      means: "This Slurm lacks the PMI plug-in that was asked for.",
+      fix: "Choose one that `srun --mpi=list` shows.",
+      says: [
+        "Couldn't find the specified plugin name for mpi/",
+        "cannot find mpi plugin for",
+        "Invalid MPI type",
+        "can not load PMIx library",
+        "Cannot create context for mpi/",
+      ],
+    },
+    {
+      likely: ["launcher-failure", "not-fabric"],
+      means: "The program is not there on a host, or may not be run.",
+      fix: "Give the program's full path, on a file system that every host mounts.",
+      says: ["error: execve():"],
+    },
+    {
+      likely: ["launcher-failure", "not-fabric"],
+      means: "A host went down under the job.",
+      fix: "Ask the administrator about that host, and run without it.",
+      says: ["Node failure on {host}", "DUE TO NODE FAILURE"],
+    },
+    {
+      likely: ["not-fabric"],
+      means: "The job ran out of memory.",
+      fix: "Ask for more memory, or run fewer ranks on a host.",
+      says: [
+        "oom-kill event",
+        "oom_kill event",
+        "error: {host}*: Out Of Memory",
+        "Exceeded job memory limit",
+        "exceeded memory limit",
+        "TERM_MEMLIMIT",
+        "Out of memory: Kill",
+        "OOMKilled",
+        "PBS: job killed: mem",
+      ],
+    },
+  ],
+  endings: [
+    {
+      likely: ["not-fabric"],
+      means: "The job reached its time limit.",
+      fix: "Ask for more time. If it printed nothing for long, it may have hung: run it under `wireup run --startup-timeout`.",
+      says: ["DUE TO TIME LIMIT", "job killed: walltime", "TERM_RUNLIMIT"],
+    },
+    {
+      likely: ["not-fabric"],
+      means: "The batch system preempted the job.",
+      fix: "Submit it again.",
+      says: ["DUE TO PREEMPTION", "DUE TO JOB REQUEUE"],
+    },
+    {
+      possible: ["not-fabric", "version-mismatch"],
+      means: "A rank crashed, and the log does not show where.",
+      says: ["srun: error: {host}*: Segmentation fault"],
+    },
+  ],
+  warnings: [
+    {
+      likely: ["memlock-limit"],
+      means: "Slurm could not pass the locked-memory limit on.",
+      says: ["Can't propagate RLIMIT_MEMLOCK"],
+    },
+  ],
+  symptoms: [
+    {
+      possible: ["launcher-failure", "bootstrap-interface", "not-fabric"],
+      means: "Slurm's PMI plug-in failed to reach a host or a rank.",
+      says: ["error*mpi/pmix*ERROR", "error: mpi/pmi2"],
+    },
+  ],
+  fallout: [
+    "srun: error: {peer}*: task",
+    "Job step aborted",
+    "*** STEP*CANCELLED AT",
+    "*** JOB*CANCELLED AT",
+    "srun: Terminating",
+    "srun: Force Terminated",
+  ],
+  harmless: [
+    {
+      says: ["step creation temporarily disabled", "step creation still disabled"],
+      because: "srun waits for an earlier step to end.",
+    },
+  ],
+};
