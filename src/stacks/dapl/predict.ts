@@ -1,0 +1,142 @@
+import type { Fault } from "../../model/finding.js";
+import { isRoce, isUp, portsOf } from "../../model/ports.js";
+import type { Prediction, RejectedPort } from "../../model/prediction.js";
+import { describeSetting } from "../../model/setting.js";
+import { predicted, screenPorts } from "../prediction.js";
+import type { RankContext } from "../stack.js";
+import type { Attempt, Opened } from "./open.js";
+import { attemptsOf, type DaplRequest, type Registry, registryOf } from "./request.js";
+
+const MOST_LINES = 4;
+
+/** Which entry the host opens. With `none`, the MPI library decides whether another fabric takes over. */
+export function predictDapl(context: RankContext, request: DaplRequest): Prediction {
+  const { host } = context;
+  const override = request.settings.get("DAT_OVERRIDE");
+  const common = {
+    path: "dapl",
+    settings: [request.named?.setting, override].filter((setting) => setting !== undefined),
+  };
+  const { usable, rejected } = screenPorts(host);
+  if (usable.length === 0 && host.devicesComplete) {
+    return predicted(host, { ...common, transport: "none", reason: "no port is ACTIVE", rejected });
+  }
+  const registry = registryOf(context, request.settings);
+  if (!registry) {
+    // A saved survey may have been taken without DAT_OVERRIDE, and so without a look at that file.
+    if (host.collectedVia && !override) {
+      return predicted(host, { ...common, transport: "none", reason: "there is no dat.conf", faults: [NO_FILE] });
+    }
+    const assumptions = ["dat.conf was not seen, so the uDAPL entry is not known."];
+    return predicted(host, { ...common, transport: "unknown", reason: "dat.conf was not seen", assumptions });
+  }
+  const attempts = attemptsOf(context, request, registry);
+  const last = attempts.at(-1);
+  const faults = malformedLines(registry);
+  if (last?.result === "opens") {
+    const verdict = open(last, attempts, request);
+    return predicted(host, { ...common, ...verdict, faults: [...faults, ...verdict.faults] });
+  }
+  if (last?.result === "unknown") {
+    const reason = `${last.entry.name}: ${last.reason}`;
+    return predicted(host, {
+      ...common,
+      transport: "unknown",
+      reason,
+      faults,
+      assumptions: [`In dat.conf, ${reason}.`],
+    });
+  }
+  return predicted(host, {
+    ...common,
+    transport: "none",
+    reason: "no dat.conf entry opens",
+    rejected: portsOf(host).map((place) => ({ place, why: "unsuitable", reason: "no entry that was tried opens it" })),
+    faults: [nothingOpens(request, registry, attempts)],
+  });
+}
+
+export function describeAttempt(attempt: Attempt): string {
+  const { name, kind, parameters } = attempt.entry;
+  if (attempt.result !== "opens") return `${name} does not open (${attempt.reason})`;
+  const subnet = attempt.local ? ` in ${attempt.local.subnet}` : "";
+  return `${name} (${kind}, "${parameters}") opens ${attempt.place.name}${subnet}`;
+}
+
+type Verdict = Pick<Prediction, "transport" | "reason" | "faults"> & Partial<Prediction>;
+
+function open(opened: Opened, attempts: Attempt[], { named }: DaplRequest): Verdict {
+  const { entry, place } = opened;
+  const reason = attempts.slice(-MOST_LINES).map(describeAttempt).join("; ");
+  const rejected = portsOf(place.host)
+    .filter((other) => other !== place)
+    .map((other): RejectedPort => ({ place: other, why: "unsuitable", reason: `${entry.name} leads to another port` }));
+  const path = `dapl ${entry.name}`;
+  if (isUp(place.port)) {
+    const gidIndex = entry.kind !== "cma" && isRoce(place) && { gidIndex: 0 };
+    const taken = [{ place, reason: `the dat.conf entry ${entry.name} leads to it`, ...gidIndex }];
+    return { path, transport: "rdma", reason, taken, rejected, rdmaCm: entry.kind === "cma", faults: [] };
+  }
+  const state = place.port.state.toUpperCase();
+  rejected.push({ place, why: "unsuitable", reason: `${entry.name} opens it, although it is ${state}` });
+  const fault: Fault = {
+    cause: "port-down",
+    // Whether the closed MPI library then moves on to the next entry is not known.
+    severity: named ? "error" : "warning",
+    message: "The dat.conf entry that opens leads to a port that is not active.",
+    evidence: [`${describeAttempt(opened)}, which is ${state}`],
+    consequence: "This provider does not test the port's state, so the open succeeds and connections then fail.",
+    fix: "Name an entry for an active port, or put it first in dat.conf.",
+    blame: "job",
+    ports: [place.name],
+  };
+  return { path, transport: named ? "none" : "unknown", reason, rejected, faults: [fault] };
+}
+
+const NO_FILE: Fault = {
+  cause: "dapl-provider-mismatch",
+  severity: "error",
+  message: "uDAPL finds no dat.conf.",
+  evidence: [],
+  consequence: "No uDAPL provider can be opened.",
+  fix: "Install the DAPL package, or point DAT_OVERRIDE at a dat.conf.",
+  blame: "job",
+};
+
+function refusalLines({ file }: Registry, refused: Registry["refused"]): string[] {
+  return refused.slice(0, MOST_LINES).map(({ line, reason }) => `${file.path} line ${line} is skipped: ${reason}`);
+}
+
+function malformedLines(registry: Registry): Fault[] {
+  const malformed = registry.refused.filter((line) => line.malformed);
+  if (malformed.length === 0) return [];
+  return [
+    {
+      cause: "dapl-provider-mismatch",
+      severity: "note",
+      message: "dat.conf has lines that the uDAPL registry drops.",
+      evidence: refusalLines(registry, malformed),
+      consequence: "Those entries cannot be opened.",
+      fix: "Write each entry on one line, with eight fields.",
+      blame: "job",
+    },
+  ];
+}
+
+function nothingOpens({ named }: DaplRequest, registry: Registry, attempts: Attempt[]): Fault {
+  const refused = registry.refused.filter(({ name }) => name === (named?.name ?? name));
+  const absent = attempts.length === 0 && refused.length === 0;
+  return {
+    ...NO_FILE,
+    message: named
+      ? `The dat.conf entry "${named.name}" ${absent ? "does not exist" : "does not open"}.`
+      : "No entry of dat.conf opens.",
+    evidence: [
+      ...(named ? [describeSetting(named.setting)] : []),
+      ...attempts.slice(0, MOST_LINES).map(describeAttempt),
+      ...refusalLines(registry, refused),
+    ],
+    consequence: "The ranks of this host cannot use uDAPL.",
+    fix: "Use an entry whose interface or device exists on every host. DAT_OVERRIDE can point to a dat.conf of your own.",
+  };
+}

@@ -1,0 +1,39 @@
+import type { HostPort } from "../../model/ports.js";
+import { rdmaAddresses } from "../addresses.js";
+import type { RankContext, Steering } from "../stack.js";
+import { formatEntry, type ProviderKind } from "./dat-conf.js";
+import { tryEntry } from "./open.js";
+import { type DaplRequest, registryOf } from "./request.js";
+
+const PLANNED_ENTRY = "wireup";
+
+/**
+ * A host opens one entry, so only the first port counts. The ways are to name an entry that the host has, or to give
+ * it a dat.conf with one entry. That entry reuses a provider library from the host's own file, which is known to exist.
+ */
+export function steerDapl(
+  context: RankContext,
+  request: DaplRequest,
+  [place]: readonly HostPort[],
+): (Steering | undefined)[] {
+  const entries = registryOf(context, request.settings)?.entries ?? [];
+  if (!place) return [];
+  const existing = entries.find((entry) => {
+    const attempt = tryEntry(context.host, entry);
+    return attempt.result === "opens" && attempt.place === place;
+  });
+  const ownFile = (kind: ProviderKind, parameters: string | undefined): Steering | undefined => {
+    const model = entries.find((entry) => entry.kind === kind);
+    if (!model || !parameters) return undefined;
+    const files = { "dat.conf": formatEntry(model, PLANNED_ENTRY, parameters) };
+    return { env: request.named ? request.naming(PLANNED_ENTRY) : {}, files };
+  };
+  const local = rdmaAddresses(context.host).find((candidate) => candidate.place === place);
+  const byDevice = place.device.transport === "iwarp" ? undefined : `${place.device.name} ${place.port.number}`;
+  return [
+    existing && { env: request.naming(existing.name) },
+    ownFile("cma", local && `${local.interface} 0`),
+    ownFile("scm", byDevice),
+    ownFile("ucm", byDevice),
+  ];
+}

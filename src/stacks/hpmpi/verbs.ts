@@ -1,0 +1,97 @@
+import { canonicalGid, gidPrefix } from "../../model/address.js";
+import { unique } from "../../model/collections.js";
+import type { Fault } from "../../model/finding.js";
+import { type HostPort, portsOf } from "../../model/ports.js";
+import type { Prediction } from "../../model/prediction.js";
+import { describeSetting, type Setting } from "../../model/setting.js";
+import { predicted, screenPorts } from "../prediction.js";
+import { pick } from "../settings.js";
+import type { RankContext, Settings, Steering } from "../stack.js";
+
+const CARD_ORDER = "MPI_IB_CARD_ORDER";
+const PORT_GID = "MPI_IB_PORT_GID";
+
+/** `card:port`, both counted from 0. */
+function positionOf({ host, device, port }: HostPort): string {
+  return `${host.devices.indexOf(device)}:${port.number - 1}`;
+}
+
+function prefixOf({ port }: HostPort): string | undefined {
+  const [first] = port.gids;
+  return first && gidPrefix(first.gid);
+}
+
+function lists(entry: string, place: HostPort): boolean {
+  return `${positionOf(place)}:`.startsWith(`${entry}:`);
+}
+
+/** Ranks go round robin over the ports by local rank. */
+export function predictVerbs({ host, localRanks }: RankContext, settings: Settings): Prediction {
+  const order = settings.get(CARD_ORDER);
+  const entries = order?.value.split(",").map((entry) => entry.trim());
+  const gid = canonicalGid(settings.get(PORT_GID)?.value ?? "");
+  const { usable, rejected } = screenPorts(host, (place) => {
+    if (entries?.every((entry) => !lists(entry, place))) return `${CARD_ORDER} does not list it`;
+    const own = prefixOf(place);
+    return gid && own && own !== gidPrefix(gid) ? `${PORT_GID} names another subnet prefix` : undefined;
+  });
+  const common = {
+    path: "ibv",
+    rejected,
+    settings: pick(settings, [CARD_ORDER, PORT_GID]),
+    ...(order && { filter: order }),
+  };
+  if (usable.some(({ port }) => port.linkLayer === "ethernet") || (usable.length === 0 && !host.devicesComplete)) {
+    return predicted(host, { ...common, transport: "unknown", reason: "the manuals cover only InfiniBand ports" });
+  }
+  if (usable.length === 0) {
+    const [filter] = common.settings;
+    const faults =
+      filter && rejected.every(({ why }) => why === "filtered") ? [nothingListed(filter, portsOf(host))] : [];
+    return predicted(host, { ...common, transport: "none", reason: "no permitted port is ACTIVE", faults });
+  }
+  const ordered = entries ? unique(entries.flatMap((entry) => usable.filter((place) => lists(entry, place)))) : usable;
+  const used = ordered.slice(0, localRanks);
+  for (const place of ordered.slice(used.length))
+    rejected.push({ place, why: "unsuitable", reason: "no local rank is left for it" });
+  return predicted(host, {
+    ...common,
+    transport: "rdma",
+    reason: "ranks go round robin over the ACTIVE ports",
+    taken: used.map((place) => ({ place, reason: `it is card:port ${positionOf(place)}` })),
+    pairing: "any",
+    faults:
+      !settings.has(PORT_GID) && unique(used.flatMap((place) => prefixOf(place) ?? [])).length > 1
+        ? [prefixesDiffer(used)]
+        : [],
+  });
+}
+
+export function steerVerbs(ports: readonly HostPort[]): Steering {
+  return { env: { [CARD_ORDER]: ports.map(positionOf).join(",") } };
+}
+
+function nothingListed(filter: Setting, ports: readonly HostPort[]): Fault {
+  return {
+    cause: "device-missing",
+    severity: "error",
+    message: `${filter.name} matches none of the host's ports.`,
+    evidence: [describeSetting(filter), ...ports.map((place) => `${place.name} is card:port ${positionOf(place)}`)],
+    consequence: "HP-MPI cannot use verbs on this host.",
+    fix: `Correct ${filter.name}. Cards and ports are both counted from 0.`,
+    settings: { [filter.name]: null },
+    blame: "job",
+  };
+}
+
+function prefixesDiffer(ports: HostPort[]): Fault {
+  return {
+    cause: "subnet-mismatch",
+    severity: "error",
+    message: "HP-MPI spreads ranks over ports with different subnet prefixes.",
+    evidence: ports.map((place) => `${place.name} has prefix ${prefixOf(place)}`),
+    consequence: "MPI_Init stops.",
+    fix: `Choose one subnet with ${PORT_GID}, or its ports with ${CARD_ORDER}.`,
+    blame: "job",
+  };
+}

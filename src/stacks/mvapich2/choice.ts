@@ -1,0 +1,106 @@
+import type { Fault } from "../../model/finding.js";
+import { canOpen, type HostPort, isUp, portsOf } from "../../model/ports.js";
+import type { RejectedPort } from "../../model/prediction.js";
+import { describeSetting } from "../../model/setting.js";
+import { pick } from "../settings.js";
+import { type Adapter, adaptersOf, passingPorts, type UsableList, usableList } from "./adapters.js";
+import { bind } from "./binding.js";
+import type { Opening } from "./opening.js";
+import { integer, type Setup } from "./setup.js";
+import { share, whySharing } from "./sharing.js";
+
+/** The adapters and ports that the ranks of a host open, before RDMA CM has a say. */
+export interface Choice {
+  all: Adapter[];
+  list: UsableList;
+  /** Absent under binding. */
+  sharing: string | undefined;
+  opening: Opening;
+  /** Empty when some opened adapter lacks the ports asked for. */
+  ports: HostPort[];
+  portsPerAdapter: number;
+}
+
+export function choose(setup: Setup): Choice {
+  const all = adaptersOf(setup);
+  const list = usableList(setup, all);
+  const sharing = whySharing(setup, all, list);
+  const opening = sharing ? share(setup, all, list) : bind(setup, list);
+  const portsPerAdapter = Math.min(Math.max(integer(setup.settings, "MV2_NUM_PORTS") ?? 1, 1), setup.release.mostPorts);
+  const pinned = pinnedPort(setup, portsPerAdapter);
+  const perAdapter = opening.adapters.map((adapter) =>
+    passingPorts(setup, adapter)
+      .filter(({ port }) => pinned === undefined || port.number === pinned)
+      .slice(0, portsPerAdapter),
+  );
+  const ports = perAdapter.every(({ length }) => length === portsPerAdapter) ? perAdapter.flat() : [];
+  return { all, list, sharing, opening, ports, portsPerAdapter };
+}
+
+function pinnedPort({ settings }: Setup, portsPerAdapter: number): number | undefined {
+  const number = integer(settings, "MV2_DEFAULT_PORT") ?? -1;
+  return number < 0 || portsPerAdapter > 1 ? undefined : number;
+}
+
+/** rdma_iba_hca_init stops when an adapter lacks the port, or the number of ports, that was asked for. */
+export function tooFewPorts(setup: Setup, { opening, portsPerAdapter }: Choice): Fault {
+  const variable = portsPerAdapter > 1 ? "MV2_NUM_PORTS" : "MV2_DEFAULT_PORT";
+  const pinned = pinnedPort(setup, portsPerAdapter);
+  const places = opening.adapters.flatMap(({ ports }) => ports);
+  const down = places.some(({ port }) => !isUp(port) && port.number === (pinned ?? port.number));
+  return {
+    cause: down ? "port-down" : "device-missing",
+    severity: "error",
+    message: `${variable} asks for a port that is ${down ? "not active" : "absent or unusable"}.`,
+    evidence: [
+      ...pick(setup.settings, [variable]).map(describeSetting),
+      places.map(({ name, port }) => `${name} is ${port.state.toUpperCase()}`).join(", "),
+    ],
+    consequence: "MPI_Init stops because it finds too few active ports.",
+    fix: `Unset ${variable}, so that each adapter's first active port is used.`,
+    settings: { [variable]: null },
+    blame: "job",
+  };
+}
+
+export function rejectedPorts(
+  setup: Setup,
+  choice: Choice,
+  taken: readonly HostPort[],
+  viaCm: boolean,
+): RejectedPort[] {
+  return portsOf(setup.host)
+    .filter((place) => !taken.includes(place))
+    .map((place) => {
+      const [why, reason] = whyRejected(setup, choice, taken, viaCm, place);
+      const named = why === "down" && setup.names && !taken.some(({ device }) => device === place.device);
+      return { place, why, reason, ...(named && { named: true }) };
+    });
+}
+
+function whyRejected(
+  setup: Setup,
+  { all, list, opening }: Choice,
+  taken: readonly HostPort[],
+  viaCm: boolean,
+  place: HostPort,
+): [RejectedPort["why"], string] {
+  const { device, port } = place;
+  if (setup.names && !setup.names.includes(device.name)) return ["filtered", "MV2_IBA_HCA does not name it"];
+  if (!canOpen(place)) return ["unopenable", "libibverbs cannot open the device"];
+  if (port.number > 2) return ["unsuitable", "only ports 1 and 2 are examined"];
+  const sibling = taken.find((other) => other.device === device);
+  const pinned = !viaCm && sibling && setup.settings.has("MV2_DEFAULT_PORT");
+  if (pinned) return ["filtered", "MV2_DEFAULT_PORT names another port"];
+  if (!viaCm && sibling && sibling.port.number < port.number) return ["unsuitable", `${sibling.name} comes first`];
+  if (!isUp(port)) {
+    // A fault of the model's own already says what such a port does to the job, and that settings avoid it.
+    const explained = opening.faults.some(({ ports }) => ports?.includes(place.name));
+    return [explained ? "unsuitable" : "down", `it is ${port.state.toUpperCase()}`];
+  }
+  const adapter = all.find((candidate) => candidate.device === device);
+  if (adapter && !passingPorts(setup, adapter).includes(place))
+    return ["unsuitable", "its LID is 0 and RoCE mode is off"];
+  if (viaCm) return ["unsuitable", "no rail's RDMA CM address is on it"];
+  return ["unsuitable", list.dropped.get(device) ?? opening.passedOver];
+}

@@ -1,0 +1,85 @@
+import type { EnvChanges, Fault } from "../../model/finding.js";
+import { type HostPort, mtuOf } from "../../model/ports.js";
+import { describeSetting, type Setting } from "../../model/setting.js";
+import { count } from "../../model/text.js";
+import { cInteger } from "../settings.js";
+import { integer, type Setup } from "./setup.js";
+
+const ON_DEMAND = "MV2_ON_DEMAND_THRESHOLD";
+const USUAL_THRESHOLD_RANKS = 64;
+/** The highest threshold that the library ever sets itself. */
+const HIGHEST_THRESHOLD_RANKS = 512;
+
+/** Explicit values that a port cannot meet are fatal (check_attrs, set_pkey_index); defaults are lowered silently. */
+export function limitFaults({ settings }: Setup, ports: readonly HostPort[]): Fault[] {
+  const faults: Fault[] = [];
+  const test = (name: string, cause: Fault["cause"], what: string, fails: PortTest): void => {
+    const setting = settings.get(name);
+    const lines = setting ? ports.flatMap((place) => fails(setting.value, place) || []) : [];
+    if (setting && lines.length > 0) faults.push(refused(setting, cause, what, lines));
+  };
+  test("MV2_DEFAULT_MTU", "mtu-mismatch", "is above the port's active MTU", (value, place) => {
+    const mtu = mtuOf(place);
+    return above(/^IBV_MTU_(\d+)$/.exec(value)?.[1], mtu) && `${place.name} has MTU ${mtu}`;
+  });
+  test("MV2_DEFAULT_PKEY", "pkey-mismatch", "is not in the port's partition table", (value, { name, port }) => {
+    const absent = port.pkeys?.every(({ key }) => ((key ^ cInteger(value)) & 0x7fff) !== 0);
+    return absent && `${name} has ${port.pkeys?.map(({ key }) => `0x${key.toString(16)}`).join(", ")}`;
+  });
+  test("MV2_DEFAULT_MAX_CQ_SIZE", "resource-exhausted", "is above the adapter's limit", (value, { device }) => {
+    return above(value, device.limits?.maxCqe) && `${device.name} has max_cqe ${device.limits?.maxCqe}`;
+  });
+  if (integer(settings, "MV2_USE_SRQ") === 0) {
+    test("MV2_DEFAULT_MAX_SEND_WQE", "resource-exhausted", "is above the adapter's limit", (value, { device }) => {
+      return above(value, device.limits?.maxQpWr) && `${device.name} has max_qp_wr ${device.limits?.maxQpWr}`;
+    });
+  }
+  return faults;
+}
+
+/** Gives a line of evidence if the port cannot meet the value. */
+type PortTest = (value: string, place: HostPort) => string | false | undefined;
+
+function above(value: string | undefined, limit: number | undefined): boolean {
+  return value !== undefined && limit !== undefined && Number.parseInt(value, 10) > limit;
+}
+
+function refused(setting: Setting, cause: Fault["cause"], what: string, lines: string[]): Fault {
+  // Another partition is no mere correction, so that one is left to the user.
+  const settings: EnvChanges | undefined = cause === "pkey-mismatch" ? undefined : { [setting.name]: null };
+  return {
+    cause,
+    severity: "error",
+    message: `${setting.name} ${what}.`,
+    evidence: [describeSetting(setting), ...lines],
+    consequence: "MPI_Init stops.",
+    fix: `Unset ${setting.name}, or give a value that every host supports.`,
+    ...(settings && { settings }),
+    blame: "job",
+  };
+}
+
+/** Up to the threshold, MPI_Init connects every pair of ranks. */
+export function thresholdFaults({ settings, context, localRanks = 1 }: Setup, ports: readonly HostPort[]): Fault[] {
+  const setting = settings.get(ON_DEMAND);
+  const ranks = context.totalRanks ?? 0;
+  if (!setting || ranks <= USUAL_THRESHOLD_RANKS || (integer(settings, ON_DEMAND) ?? 0) < ranks) return [];
+  const queuePairs = localRanks * (ranks - localRanks) * (integer(settings, "MV2_NUM_QP_PER_PORT") || 1);
+  const limit = Math.min(...ports.map(({ device }) => device.limits?.maxQp ?? Number.POSITIVE_INFINITY));
+  return [
+    {
+      cause: "resource-exhausted",
+      severity: ranks > HIGHEST_THRESHOLD_RANKS || queuePairs > limit ? "warning" : "note",
+      message: `${ON_DEMAND} is so high that all ${count(ranks, "rank")} connect to each other in MPI_Init.`,
+      evidence: [
+        describeSetting(setting),
+        `up to ${count(queuePairs, "queue pair")} on an adapter${queuePairs > limit ? `, whose max_qp is ${limit}` : ""}`,
+      ],
+      consequence:
+        "Start-up is slow and pins memory for connections that may never be used, or runs out of queue pairs.",
+      fix: `Unset ${ON_DEMAND}, so that connections open when first used.`,
+      settings: { [ON_DEMAND]: null },
+      blame: "job",
+    },
+  ];
+}

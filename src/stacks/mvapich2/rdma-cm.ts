@@ -1,0 +1,116 @@
+import type { EnvChanges, Fault } from "../../model/finding.js";
+import { type HostPort, interfaceNamed, ipv4AddressesOf, isUp } from "../../model/ports.js";
+import { type LocalAddress, portBehind, rdmaAddresses, routeOut } from "../addresses.js";
+import { addressFile, pathFault, readAddresses } from "./address-file.js";
+import type { Choice } from "./choice.js";
+import { integer, type Setup } from "./setup.js";
+
+/** The rails that RDMA CM brings up on one host. */
+export interface CmRails {
+  /** Empty where they are not known, or `faults` says why there are none. */
+  entries: LocalAddress[];
+  faults: Fault[];
+}
+
+/** The choice of connection manager in MPIDI_CH3_Init. Only a requested RDMA CM is fatal when it cannot start. */
+export function rdmaCmUse({ settings, release, multicastBuilt }: Setup): "requested" | "default" | undefined {
+  const on = (name: string): boolean => Boolean(integer(settings, name));
+  if (on("MV2_SUPPORT_DPM")) return undefined;
+  if (on("MV2_USE_RDMA_CM") || on("MV2_USE_IWARP_MODE")) return "requested";
+  const usual = release.rdmaCmByDefault === "always" || (release.rdmaCmByDefault !== "never" && !multicastBuilt);
+  const displaced = ["MV2_USE_RoCE", "MV2_USE_MCAST", "MV2_USE_UD_HYBRID", "MV2_USE_XRC"].some(on);
+  return usual && !displaced && !settings.has("MV2_USE_RDMA_CM") ? "default" : undefined;
+}
+
+/** InfiniBand needs no RDMA CM, so turning it off mends whatever it trips over. */
+export function withoutCm(fault: Fault, ports: readonly HostPort[]): Fault {
+  if (fault.settings || ports.some(({ port }) => port.linkLayer !== "infiniband")) return fault;
+  const settings: EnvChanges = { MV2_USE_RDMA_CM: "0" };
+  return { ...fault, fix: `${fault.fix} Or set MV2_USE_RDMA_CM=0, which InfiniBand allows.`, settings };
+}
+
+export function cmRails(setup: Setup, choice: Choice): CmRails {
+  const rails = (choice.sharing ? choice.opening.adapters.length : 1) * choice.portsPerAdapter;
+  const file = addressFile(setup);
+  const misplaced = pathFault(setup, file);
+  const faults = [...(misplaced ? [misplaced] : []), ...(rails > 1 ? releaseFaults(setup, rails) : [])];
+  if (!file || misplaced) {
+    const entries = setup.release.discoversAddresses ? discover(setup, rails, faults) : [];
+    return { entries, faults: [...faults, ...routeFaults(entries, entries)] };
+  }
+  const read = readAddresses(setup, file, rails) ?? [];
+  if (Array.isArray(read)) return { entries: read, faults: [...faults, ...routeFaults(read, read)] };
+  // No entry could be right for an adapter without an address; the common rule on addresses names that cause.
+  const bare = choice.opening.adapters.some(({ ports }) =>
+    ports.every((place) => ipv4AddressesOf(place)?.length === 0),
+  );
+  return { entries: [], faults: bare ? faults : [...faults, read] };
+}
+
+/** rdma_cm_get_verbs_ip, in which MV2_IBA_HCA matches by substring. */
+function discover({ host, settings, release, version }: Setup, rails: number, faults: Fault[]): LocalAddress[] {
+  const filter = settings.get("MV2_IBA_HCA")?.value;
+  const live = rdmaAddresses(host).filter(
+    (local) => isUp(local.place.port) && interfaceNamed(host, local.interface)?.up !== false,
+  );
+  const entries = live.filter(({ place }) => filter?.includes(place.device.name) ?? true).slice(0, rails);
+  if (entries.length < rails) return [];
+  if (release.discoveryLeavesGaps && entries.some((entry, slot) => entry !== live[slot])) {
+    faults.push({
+      cause: "address-file",
+      severity: "warning",
+      message: `Without mv2.conf, MVAPICH2 ${version} finds addresses only for the first adapters that have one.`,
+      evidence: [`MV2_IBA_HCA=${filter}, but the first address is on ${live[0]?.place.name}`],
+      consequence: "By its source, the rail's address stays undefined and RDMA CM cannot bind.",
+      fix: "Write each host's address of the named adapter into its mv2.conf.",
+      blame: "job",
+    });
+  }
+  return entries;
+}
+
+function releaseFaults({ release, version }: Setup, rails: number): Fault[] {
+  if (release.rdmaCmMultirail === "mended") return [];
+  const broken = release.rdmaCmMultirail === "broken";
+  return [
+    {
+      cause: "rdma-cm-multirail",
+      severity: broken ? "error" : "warning",
+      message: `RDMA CM over several rails is ${broken ? "known" : "likely"} to fail in MVAPICH2 ${version}.`,
+      evidence: [`each rank opens ${rails} rails through RDMA CM`],
+      consequence: "Creating the queue pair of the second rail fails with EINVAL.",
+      fix: "Move to 2.3rc1 or later, or use one rail.",
+      blame: "job",
+    },
+  ];
+}
+
+/**
+ * Connections give no source address, so the route to the peer's entry i must leave through the device of the local
+ * entry i (rdma_cm_connect_to_server, rdma_cm_create_qp).
+ */
+export function routeFaults(own: readonly LocalAddress[], peer: readonly LocalAddress[]): Fault[] {
+  if (own.length < 2) return [];
+  const evidence = own.flatMap(({ place, interface: expected }, rail) => {
+    const target = peer[rail];
+    const nic = target && routeOut(place.host, target.address);
+    if (!nic || portBehind(place.host, nic)?.device === place.device) return [];
+    return `rail ${rail} is ${place.name} (${expected}), but the route to ${target.subnet} leaves through ${nic.name}`;
+  });
+  if (evidence.length === 0) return [];
+  return [
+    {
+      cause: "rdma-cm-multirail",
+      severity: "error",
+      message:
+        own === peer
+          ? "The route to a rail's IP subnet leaves through another adapter than the rail's own."
+          : "The rails' addresses are in another order than on other hosts, or are routed through another adapter.",
+      evidence,
+      consequence:
+        "The connection and the rail belong to different devices, so creating the queue pair fails with EINVAL.",
+      fix: "Give each rail its own IP subnet, and list the rails in the same order in every host's mv2.conf.",
+      blame: "job",
+    },
+  ];
+}

@@ -1,0 +1,66 @@
+import { gidKind } from "../../model/address.js";
+import type { Gid } from "../../model/device.js";
+import type { Fault } from "../../model/finding.js";
+import { type HostPort, isRoce } from "../../model/ports.js";
+import { integer, type Setup } from "./setup.js";
+
+export const GID_INDEX = "MV2_DEFAULT_GID_INDEX";
+
+/** The index that the user pinned. From 2.3.5, 0 means "automatic". */
+export function pinnedGidIndex({ settings, release }: Setup): number | undefined {
+  const index = integer(settings, GID_INDEX);
+  return index === 0 && release.gidChoice !== "given" ? undefined : index;
+}
+
+/** rdma_find_best_gid_index. Nothing where the table shows no IPv4 entry to choose. */
+export function gidIndexOf(setup: Setup, { port }: HostPort): number | undefined {
+  const { release, settings } = setup;
+  const pinned = pinnedGidIndex(setup);
+  if (pinned !== undefined || release.gidChoice === "given") return pinned ?? 0;
+  const ipv4 = port.gids.filter(({ gid }) => gidKind(gid) === "ipv4");
+  if (release.gidChoice === "first-ipv4") return ipv4[0]?.index ?? (port.gidsComplete ? 0 : undefined);
+  const latest = new Map<Gid["type"], number>();
+  for (const { type, index } of ipv4) {
+    latest.set(type, index);
+    if (latest.size === 2) break;
+  }
+  const mode = integer(settings, "MV2_USE_RoCE_MODE") ?? integer(settings, "MV2_USE_ROCE_MODE");
+  return latest.get(mode === 1 ? "roce-v1" : "roce-v2") ?? [...latest.values()].at(-1);
+}
+
+export function gidFaults(setup: Setup, ports: readonly HostPort[]): Fault[] {
+  const bare = ports.filter(
+    (place) => isRoce(place) && place.port.gidsComplete && gidIndexOf(setup, place) === undefined,
+  );
+  if (bare.length === 0) return [];
+  return [
+    {
+      cause: "gid-mismatch",
+      severity: "error",
+      message: `MVAPICH2 ${setup.version} looks for an IPv4 GID, and a RoCE port that it takes has none.`,
+      evidence: bare.map(({ name }) => `${name} has no IPv4-mapped GID`),
+      consequence: "The GID index becomes -1, and MPI_Init stops at the GID query.",
+      fix: `Give the port's interface an IPv4 address, or set ${GID_INDEX} to a link-local entry other than 0.`,
+      blame: "node",
+      ports: bare.map(({ name }) => name),
+    },
+  ];
+}
+
+/** Before 2.3.5, a RoCE port works only in RoCE mode. `taken` tells whether the port test let it through. */
+export function roceModeOff(setup: Setup, ports: readonly HostPort[], taken: boolean, hasInfiniBand: boolean): Fault {
+  const [variable] = setup.release.roceVariables;
+  return {
+    cause: "link-layer-mismatch",
+    severity: "error",
+    message: `MVAPICH2 ${setup.version} ${taken ? "takes" : "rejects"} an Ethernet port while RoCE mode is off.`,
+    evidence: ports.map(({ name }) => `${name} is Ethernet, so its LID is 0`),
+    consequence: taken
+      ? "Peers address the port by its LID, so connections fail."
+      : 'MPI_Init stops with "No active HCAs found on the system", or hangs while it aborts.',
+    fix: hasInfiniBand ? `Name the InfiniBand adapter in MV2_IBA_HCA, or set ${variable}=1.` : `Set ${variable}=1.`,
+    ...(!hasInfiniBand && { settings: { [variable]: "1" } }),
+    blame: "job",
+    ports: ports.map(({ name }) => name),
+  };
+}

@@ -1,0 +1,61 @@
+import { gidKind } from "../../model/address.js";
+import { unique } from "../../model/collections.js";
+import type { EnvChanges } from "../../model/finding.js";
+import { type HostPort, isRoce, isUp } from "../../model/ports.js";
+import { rdmaAddresses } from "../addresses.js";
+import type { HostOutcome, Steering } from "../stack.js";
+import { choose } from "./choice.js";
+import { rdmaCmUse } from "./rdma-cm.js";
+import { GID_INDEX } from "./roce.js";
+import { type Setup, setupOf } from "./setup.js";
+
+/** By count, by name, by name with an mv2.conf, by name without RDMA CM, and by name with the host's own GID index. */
+export function steer({ context }: HostOutcome, ports: readonly HostPort[]): (Steering | undefined)[] {
+  const setup = setupOf(context);
+  const [first] = ports;
+  if (!first) return [];
+  const devices = unique(ports.map(({ device }) => device.name));
+  const common = { ...portSettings(setup, ports, devices.length), ...modeSettings(setup, first) };
+  const byCount = { ...common, MV2_NUM_HCAS: String(devices.length), ...(setup.names && { MV2_IBA_HCA: null }) };
+  const byName = { ...common, MV2_IBA_HCA: devices.join(":") };
+  const overCm = rdmaCmUse(setup) !== undefined;
+  const addresses = overCm && setup.release.movableAddressFile ? addressFileFor(ports) : undefined;
+  const ipv4 = first.port.gids.filter(({ gid }) => gidKind(gid) === "ipv4");
+  const gid = ipv4.find(({ type }) => type === "roce-v2") ?? ipv4[0];
+  return [
+    takes(setup, byCount, ports) ? { env: byCount } : undefined,
+    { env: byName },
+    addresses ? { env: takes(setup, {}, ports) ? {} : byName, files: { "mv2.conf": addresses } } : undefined,
+    overCm && first.device.transport !== "iwarp" ? { env: { ...byName, MV2_USE_RDMA_CM: "0" } } : undefined,
+    gid && isRoce(first) ? { env: { ...byName, [GID_INDEX]: String(gid.index) } } : undefined,
+  ];
+}
+
+function portSettings({ settings }: Setup, ports: readonly HostPort[], adapters: number): EnvChanges {
+  if (ports.length > adapters) return { MV2_NUM_PORTS: "2" };
+  const later = ports.find(({ device, port }) => device.ports.find(isUp) !== port);
+  return {
+    ...(settings.has("MV2_NUM_PORTS") && { MV2_NUM_PORTS: null }),
+    ...(settings.has("MV2_DEFAULT_PORT") && { MV2_DEFAULT_PORT: null }),
+    ...(later && { MV2_DEFAULT_PORT: String(later.port.number) }),
+  };
+}
+
+function modeSettings({ roceMode, release }: Setup, place: HostPort): EnvChanges {
+  return isRoce(place) && !roceMode && !release.detectsRoce ? { [release.roceVariables[0]]: "1" } : {};
+}
+
+function addressFileFor(ports: readonly HostPort[]): string | undefined {
+  const lines = ports.map((place) => rdmaAddresses(place.host).find((local) => local.place === place)?.address);
+  return lines.every(Boolean) ? `${lines.join("\n")}\n` : undefined;
+}
+
+function takes({ context, settings }: Setup, changes: EnvChanges, ports: readonly HostPort[]): boolean {
+  const changed = new Map(settings);
+  for (const [name, value] of Object.entries(changes)) {
+    if (value === null) changed.delete(name);
+    else changed.set(name, { name, value, source: "plan" });
+  }
+  const chosen = choose(setupOf(context, changed)).ports;
+  return chosen.length === ports.length && chosen.every((place, rail) => place === ports[rail]);
+}

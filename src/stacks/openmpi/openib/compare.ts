@@ -1,0 +1,75 @@
+import { disagreement, groupBy } from "../../../model/collections.js";
+import type { Finding } from "../../../model/finding.js";
+import { evidenceByHosts } from "../../../model/findings.js";
+import type { HostOutcome, RankContext, Settings } from "../../stack.js";
+import { type DeviceFile, deviceFileOf, idsOf } from "./device-file.js";
+import { releaseOf } from "./parameters.js";
+import { builtInQueues, queueMeaning } from "./queue-grammar.js";
+import { commonQueues, describeQueues, type OwnQueues, QUEUES, queuesOf } from "./queues.js";
+
+interface Peer {
+  host: string;
+  own: OwnQueues;
+  ids: string | undefined;
+  file: DeviceFile | undefined;
+  builtIn: string;
+  mayUseTcp: boolean;
+}
+
+/** Open MPI's own test of receive queues between peers, and then the differences that it misses. */
+export function compareOpenib(outcomes: readonly HostOutcome[], mcaOf: (context: RankContext) => Settings): Finding[] {
+  const peers = outcomes.flatMap((outcome) => peerOf(outcome, mcaOf(outcome.context)) ?? []);
+  const refused = refusedPeers(peers);
+  const odd = refused ?? disagreement(peers, ({ own }) => queueMeaning(own.value))?.odd;
+  if (!odd) return [];
+  const byValue = [...groupBy(peers, ({ own }) => own.value)].sort((a, b) => b[1].length - a[1].length);
+  const value = commonQueues(byValue.map(([text]) => text)) ?? "";
+  const overTcp = peers.every(({ mayUseTcp }) => mayUseTcp);
+  const lines = [...groupBy(peers, ({ own }) => describeQueues(own))];
+  return [
+    {
+      cause: "receive-queue-mismatch",
+      severity: refused && !overTcp ? "error" : "warning",
+      hosts: odd.map(({ host }) => host),
+      message: refused
+        ? "The hosts' adapters take different receive queues, which Open MPI refuses between peers."
+        : "The hosts use different receive queues, and Open MPI will not notice.",
+      evidence: evidenceByHosts(lines.map(([line, members]) => [line, members.map(({ host }) => host)])),
+      consequence: refused
+        ? `Open MPI reports incompatible receive queues, and these pairs ${overTcp ? "talk over TCP" : "cannot reach each other"}.`
+        : "Open MPI never sends the value to its peers, so their queues will not match and transfers may fail or hang.",
+      fix: `Give every host the same value: --mca btl_openib_receive_queues ${value}`,
+      settings: { [QUEUES]: value },
+      blame: "job",
+    },
+  ];
+}
+
+function peerOf({ context, prediction }: HostOutcome, mca: Settings): Peer | undefined {
+  const place = prediction.transport === "rdma" ? prediction.taken[0]?.place : undefined;
+  const own = place && queuesOf(context, mca, place);
+  if (!place || !own) return undefined;
+  const btls = mca.get("OMPI_MCA_btl")?.value || "^";
+  return {
+    host: context.host.name,
+    own,
+    ids: idsOf(place.device),
+    file: deviceFileOf(context, mca),
+    builtIn: builtInQueues(mca, releaseOf(context.version("openmpi")).firstQueue),
+    mayUseTcp: btls.split(/[,^]/).includes("tcp") !== btls.startsWith("^"),
+  };
+}
+
+/** mca_btl_openib_tune_endpoint looks the peer's ids up in the local file, and compares byte for byte. */
+function refuses({ own, file, builtIn }: Peer, { ids }: Peer): boolean {
+  if (own.source === "mca" || !file || !ids) return false;
+  return own.value !== (file.entries.get(ids)?.queues ?? builtIn);
+}
+
+function refusedPeers(peers: Peer[]): Peer[] | undefined {
+  const sample = (members: Peer[]): Peer[] => members.slice(0, 1);
+  const adapters = [...groupBy(peers, ({ ids }) => ids).values()].flatMap(sample);
+  const refusing = peers.filter((peer) => adapters.some((other) => refuses(peer, other)));
+  if (refusing.length === 0) return undefined;
+  return disagreement(peers, ({ own }) => own.value)?.odd ?? refusing;
+}

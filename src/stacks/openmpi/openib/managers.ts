@@ -1,0 +1,76 @@
+import type { Fault } from "../../../model/finding.js";
+import type { HostPort } from "../../../model/ports.js";
+import { describeSetting } from "../../../model/setting.js";
+import { pick } from "../../settings.js";
+import type { Settings } from "../../stack.js";
+import { listParameter, PREFIX } from "./parameters.js";
+import { addressesOf } from "./ports.js";
+import { builtInQueues } from "./queue-grammar.js";
+import { describeQueues, type OwnQueues, QUEUES } from "./queues.js";
+
+export const MANAGER_FILTERS = [`${PREFIX}cpc_include`, `${PREFIX}cpc_exclude`];
+
+export type Manager = "udcm" | "rdmacm";
+type Obstacle = "filter" | "queues" | "address";
+
+export const OBSTACLES: Record<Obstacle, string> = {
+  filter: "no connection manager that suits it is permitted",
+  queues: "its connection manager, rdmacm, needs a first receive queue of type P",
+  address: "its connection manager, rdmacm, needs an IP address",
+};
+
+/** The port's connection manager of highest priority (udcm_component_query, rdmacm_component_query). */
+export function managerOf(mca: Settings, queues: OwnQueues | undefined, place: HostPort): Manager | Obstacle {
+  const permitted = (name: Manager): boolean =>
+    listParameter(mca, "cpc_include")?.includes(name) ?? !listParameter(mca, "cpc_exclude")?.includes(name);
+  if (place.port.linkLayer !== "ethernet" && permitted("udcm")) return "udcm";
+  if (!permitted("rdmacm")) return "filter";
+  if (addressesOf(mca, place)?.length === 0) return "address";
+  return queues && !queues.value.startsWith("P") ? "queues" : "rdmacm";
+}
+
+export function isManager(answer: Manager | Obstacle): answer is Manager {
+  return !(answer in OBSTACLES);
+}
+
+/** For a host on which no port has a connection manager. */
+export function noManager(mca: Settings, queues: OwnQueues | undefined, obstacle: Obstacle, ports: HostPort[]): Fault {
+  const filters = pick(mca, MANAGER_FILTERS);
+  const common = {
+    severity: "error" as const,
+    message: `The openib BTL cannot use the port: ${OBSTACLES[obstacle]}.`,
+    consequence: 'Open MPI prints "No OpenFabrics connection schemes" and goes on without openib.',
+    ports: ports.map(({ name }) => name),
+  };
+  const unfiltered = filters.length > 0 && { settings: Object.fromEntries(filters.map(({ name }) => [name, null])) };
+  const evidence = filters.map(describeSetting);
+  switch (obstacle) {
+    case "queues":
+      return {
+        ...common,
+        cause: "receive-queue-mismatch",
+        evidence: [...(queues ? [describeQueues(queues)] : []), ...evidence],
+        fix: "Set btl_openib_receive_queues to a value that starts with a P queue.",
+        settings: { [QUEUES]: builtInQueues(mca, "P") },
+        blame: "job",
+      };
+    case "address":
+      return {
+        ...common,
+        cause: "rdma-cm-no-address",
+        evidence: [...ports.map(({ name }) => `${name} has no permitted IPv4 address`), ...evidence],
+        fix: "Give the port's interface an IPv4 address. On InfiniBand, permit udcm, which needs none.",
+        ...unfiltered,
+        blame: unfiltered ? "job" : "node",
+      };
+    case "filter":
+      return {
+        ...common,
+        cause: "transport-unavailable",
+        evidence,
+        fix: "Unset btl_openib_cpc_include and btl_openib_cpc_exclude.",
+        ...unfiltered,
+        blame: "job",
+      };
+  }
+}

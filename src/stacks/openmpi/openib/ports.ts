@@ -1,0 +1,69 @@
+import { formatSubnet, gidPrefix, inSubnet, parseIp, parseSubnet } from "../../../model/address.js";
+import { gidAt, type HostPort, ipv4AddressesOf, isRoce } from "../../../model/ports.js";
+import type { Settings } from "../../stack.js";
+import { type DeviceFile, idsOf } from "./device-file.js";
+import { integerParameter, isOn, listParameter, type Release } from "./parameters.js";
+
+export const FILTERS = ["if_include", "if_exclude", "ipaddr_include", "ipaddr_exclude"];
+
+/** Entries are exact, `dev` or `dev:port` (get_port_list). */
+export function entryNames(entry: string, { name, device }: HostPort): boolean {
+  return entry === name || entry === device.name;
+}
+
+export function whyFiltered(mca: Settings, place: HostPort): string | undefined {
+  const listed = (filter: string): boolean | undefined =>
+    listParameter(mca, filter)?.some((entry) => entryNames(entry, place));
+  if (listed("if_include") === false) return "btl_openib_if_include does not name it";
+  if (listed("if_exclude")) return "btl_openib_if_exclude names it";
+  return undefined;
+}
+
+/** The port's addresses that `ipaddr_include` and `ipaddr_exclude` leave to `rdmacm`. */
+export function addressesOf(mca: Settings, place: HostPort): string[] | undefined {
+  const within = (filter: string, address: string): boolean | undefined => {
+    const ip = parseIp(address.replace(/\/.*/, ""));
+    return listParameter(mca, filter)?.some((entry) => {
+      const subnet = parseSubnet(entry);
+      return ip && subnet && inSubnet(ip, subnet);
+    });
+  };
+  return ipv4AddressesOf(place)?.filter(
+    (address) => within("ipaddr_include", address) !== false && !within("ipaddr_exclude", address),
+  );
+}
+
+/** Why init_one_device passes over an ACTIVE port. */
+export function whySkipped(
+  mca: Settings,
+  file: DeviceFile | undefined,
+  { device, port }: HostPort,
+): string | undefined {
+  if (device.transport === "other") return "the device has no RC queue pairs";
+  if (file?.entries.get(idsOf(device) ?? "")?.ignored) return "the device file sets ignore_device";
+  return lacksPartition(mca, port) ? "its partition table lacks btl_openib_pkey" : undefined;
+}
+
+export function partitionOf(mca: Settings): number {
+  return (integerParameter(mca, "pkey") ?? 0) & 0x7fff;
+}
+
+export function lacksPartition(mca: Settings, { pkeys }: HostPort["port"]): boolean {
+  const wanted = partitionOf(mca);
+  return wanted !== 0 && pkeys?.every(({ key }) => (key & 0x7fff) !== wanted) === true;
+}
+
+/** Peers pair only ports of one transport kind and subnet id (init_one_port, mca_btl_openib_add_procs). */
+export function subnetIdOf(mca: Settings, release: Release, place: HostPort): string | undefined {
+  const { linkLayer } = place.port;
+  if (linkLayer === "unknown") return undefined;
+  const kind = linkLayer === "infiniband" ? "InfiniBand" : isRoce(place) ? "RoCE" : "iWARP";
+  const waived = (name: string): boolean => release.subnetWaivers.includes(name) && isOn(mca, name);
+  if (waived("allow_different_subnets") || (kind === "RoCE" && waived("rroce_enable"))) return kind;
+  if (kind === "InfiniBand") {
+    const gid = gidAt(place.port, integerParameter(mca, "gid_index") ?? 0);
+    return gid && `${kind} subnet ${gidPrefix(gid.gid)}`;
+  }
+  const subnet = parseSubnet(addressesOf(mca, place)?.[0] ?? "");
+  return subnet && `${kind} subnet ${formatSubnet(subnet)}`;
+}

@@ -1,0 +1,122 @@
+import type { Fault } from "../../../model/finding.js";
+import { type HostPort, portsOf } from "../../../model/ports.js";
+import type { Prediction, RejectedPort, TakenPort } from "../../../model/prediction.js";
+import { predicted, rejectAll, screenPorts } from "../../prediction.js";
+import type { RankContext, Settings } from "../../stack.js";
+import { deviceFileOf } from "./device-file.js";
+import { isManager, managerOf, noManager, OBSTACLES } from "./managers.js";
+import { integerParameter, isOn, listParameter, parameter, releaseOf } from "./parameters.js";
+import { entryNames, FILTERS, lacksPartition, partitionOf, subnetIdOf, whyFiltered, whySkipped } from "./ports.js";
+import { queueFault, queuesOf } from "./queues.js";
+import { filterLeavesNothing, filtersClash, infiniBandRefused, noSuitablePort, partitionAbsent } from "./refusals.js";
+
+const CHOICE_PARAMETERS = [
+  ...FILTERS,
+  ...["allow_ib", "max_btls", "pkey", "gid_index", "rroce_enable", "allow_different_subnets"],
+  ...["cpc_include", "cpc_exclude", "receive_queues", "device_param_files"],
+];
+
+type Verdict = Pick<Prediction, "transport" | "reason"> & Partial<Prediction>;
+
+/** The ports that the openib BTL takes. `mca` holds every resolved parameter by its `OMPI_MCA_` name. */
+export function predictOpenib(context: RankContext, mca: Settings): Prediction {
+  const filters = FILTERS.flatMap((name) => parameter(mca, name) ?? []);
+  const [filter] = filters;
+  const verdict = filters.length > 1 ? disabled(context, filtersClash(filters)) : openPorts(context, mca);
+  return predicted(context.host, {
+    path: "btl openib",
+    negotiatesMtu: true,
+    ...(filter && { filter }),
+    settings: CHOICE_PARAMETERS.flatMap((name) => parameter(mca, name) ?? []),
+    ...verdict,
+  });
+}
+
+function disabled(
+  { host }: RankContext,
+  fault: Fault,
+  rejected = rejectAll(host, "the openib BTL is disabled"),
+): Verdict {
+  return {
+    transport: "none",
+    reason: fault.message.replace(/^\w/, (letter) => letter.toLowerCase()).replace(/\.$/, ""),
+    rejected,
+    faults: [fault],
+    ...(fault.settings && { rdmaSettings: fault.settings }),
+  };
+}
+
+function openPorts(context: RankContext, mca: Settings): Verdict {
+  const { host } = context;
+  const file = deviceFileOf(context, mca);
+  const included = listParameter(mca, "if_include") ?? [];
+  const { usable, rejected } = screenPorts(host, (place) => whyFiltered(mca, place));
+  for (const port of rejected) if (included.includes(port.place.name)) port.named = true;
+  const candidates: HostPort[] = [];
+  for (const place of usable) {
+    const reason = whySkipped(mca, file, place);
+    if (reason) rejected.push({ place, why: "unsuitable", reason });
+    else candidates.push(place);
+  }
+  if (candidates.length === 0) return withoutPorts(context, mca, usable, rejected);
+  const infiniBand = candidates.filter(({ port }) => port.linkLayer === "infiniband");
+  const refuses = releaseOf(context.version("openmpi")).refusesInfiniBand && !isOn(mca, "allow_ib");
+  const fault = refuses && infiniBand.length > 0 ? infiniBandRefused(infiniBand) : queueFault(context, mca, candidates);
+  if (fault) return disabled(context, fault);
+  const unmatched = included.filter((entry) => !portsOf(host).some((place) => entryNames(entry, place)));
+  return {
+    ...connectPorts(context, mca, candidates, rejected),
+    ...(host.devicesComplete && unmatched.length > 0 && { unmatched }),
+    assumptions: [
+      !file?.path && "The openib device file was not seen, so the one shipped with Open MPI 4.1 is assumed.",
+      new Set(candidates.map(({ device }) => device.pci?.numaNode)).size > 1 &&
+        "A bound rank uses only the nearest of the adapters that openib takes.",
+    ].filter((line) => typeof line === "string"),
+  };
+}
+
+function withoutPorts(context: RankContext, mca: Settings, skipped: HostPort[], rejected: RejectedPort[]): Verdict {
+  const { host } = context;
+  const allFiltered = rejected.every(({ why }) => why === "filtered");
+  if (allFiltered && !host.devicesComplete) {
+    return { transport: "unknown", reason: "the input does not show the adapters to use", rejected };
+  }
+  const filter = parameter(mca, "if_include") ?? parameter(mca, "if_exclude");
+  if (filter && allFiltered && rejected.length > 0)
+    return disabled(context, filterLeavesNothing(host, filter), rejected);
+  if (skipped.length === 0) return { transport: "none", reason: "no permitted port is ACTIVE", rejected };
+  const pkey = parameter(mca, "pkey");
+  const outside = skipped.filter(({ port }) => lacksPartition(mca, port));
+  const reasons = rejected.map(({ place, reason }) => `${place.name}: ${reason}`);
+  return disabled(
+    context,
+    pkey && outside.length > 0 ? partitionAbsent(pkey, outside) : noSuitablePort(reasons),
+    rejected,
+  );
+}
+
+function connectPorts(context: RankContext, mca: Settings, candidates: HostPort[], rejected: RejectedPort[]): Verdict {
+  const release = releaseOf(context.version("openmpi"));
+  const most = integerParameter(mca, "max_btls") ?? -1;
+  const pkey = partitionOf(mca);
+  const taken: TakenPort[] = [];
+  let rdmaCm = true;
+  let fault: Fault | undefined;
+  for (const [position, place] of candidates.entries()) {
+    const queues = queuesOf(context, mca, place);
+    const manager = managerOf(mca, queues, place);
+    if (most >= 0 && position >= most) {
+      rejected.push({ place, why: "filtered", reason: `btl_openib_max_btls is ${most}` });
+    } else if (isManager(manager)) {
+      const group = subnetIdOf(mca, release, place);
+      const reason = `it is ACTIVE and permitted, and connects through ${manager}`;
+      taken.push({ place, reason, ...(group && { group }), ...(pkey !== 0 && { pkey }) });
+      rdmaCm &&= manager === "rdmacm";
+    } else {
+      rejected.push({ place, why: "unsuitable", reason: OBSTACLES[manager] });
+      if (!fault || manager === "queues") fault = noManager(mca, queues, manager, [place]);
+    }
+  }
+  if (taken.length > 0) return { transport: "rdma", reason: "openib takes every ACTIVE port", taken, rejected, rdmaCm };
+  return disabled(context, fault ?? noSuitablePort([`btl_openib_max_btls is ${most}`]), rejected);
+}

@@ -1,0 +1,78 @@
+import { unique } from "../../../model/collections.js";
+import type { Fault } from "../../../model/finding.js";
+import type { HostPort } from "../../../model/ports.js";
+import { originOf } from "../../../model/setting.js";
+import type { RankContext, Settings } from "../../stack.js";
+import { type DeviceFile, deviceFileOf, idsOf } from "./device-file.js";
+import { PREFIX, parameter, releaseOf } from "./parameters.js";
+import { builtInQueues, whyInvalid } from "./queue-grammar.js";
+
+export const QUEUES = `${PREFIX}receive_queues`;
+
+/** A rank's own `receive_queues`. */
+export interface OwnQueues {
+  value: string;
+  source: "mca" | "device-file" | "default";
+  /** Such as `command line` or a file and line. */
+  origin: string;
+}
+
+export function describeQueues({ value, origin }: OwnQueues): string {
+  return `receive_queues=${value} (${origin})`;
+}
+
+/** The MCA value, else the device's entry in the file, else the default (init_one_device). */
+export function queuesOf(context: RankContext, mca: Settings, { device }: HostPort): OwnQueues | undefined {
+  const release = releaseOf(context.version("openmpi"));
+  const builtIn = builtInQueues(mca, release.firstQueue);
+  const setting = parameter(mca, "receive_queues");
+  if (setting && !(release.defaultCountsAsUnset && setting.value === builtIn)) {
+    return { value: setting.value, source: "mca", origin: originOf(setting) };
+  }
+  const file = deviceFileOf(context, mca);
+  const ids = idsOf(device);
+  if (!file || !ids) return undefined;
+  const { queues, line } = file.entries.get(ids) ?? {};
+  if (!queues) return { value: builtIn, source: "default", origin: "built-in default" };
+  return { value: queues, source: "device-file", origin: `${fileOrigin(file, line)}, for ids ${ids}` };
+}
+
+function fileOrigin({ path }: DeviceFile, line: number | undefined): string {
+  return path === undefined ? "Open MPI's shipped device file" : `${path} line ${line}`;
+}
+
+/** A value that every one of these adapters can use: `rdmacm` needs a first queue of type P. */
+export function commonQueues(values: readonly string[]): string | undefined {
+  return values.find((value) => value.startsWith("P")) ?? values[0];
+}
+
+/** What disables the BTL on this host alone: a value that is invalid, or local adapters that ask for different ones. */
+export function queueFault(context: RankContext, mca: Settings, ports: readonly HostPort[]): Fault | undefined {
+  const known = ports.flatMap((place) => queuesOf(context, mca, place) ?? []);
+  const [own] = known;
+  if (!own) return undefined;
+  const common = { cause: "receive-queue-mismatch", severity: "error", blame: "job" } as const;
+  const consequence = "Open MPI disables the openib BTL on this host.";
+  const values = unique(known.map(({ value }) => value));
+  if (values.length > 1) {
+    return {
+      ...common,
+      message: "Adapters of one host take different receive queues from the device file.",
+      evidence: unique(known.map(describeQueues)),
+      consequence,
+      fix: "Set btl_openib_receive_queues for the whole job, or use one adapter with btl_openib_if_include.",
+      settings: { [QUEUES]: commonQueues(values) ?? null },
+    };
+  }
+  const release = releaseOf(context.version("openmpi"));
+  const reason = whyInvalid(own.value, mca, release);
+  if (!reason) return undefined;
+  return {
+    ...common,
+    message: `The receive queues are invalid: ${reason}.`,
+    evidence: [describeQueues(own)],
+    consequence,
+    fix: "Correct btl_openib_receive_queues. Queues are separated by colons and their fields by commas.",
+    settings: { [QUEUES]: builtInQueues(mca, "P") },
+  };
+}

@@ -1,0 +1,66 @@
+import type { Host } from "../../../model/cluster.js";
+import type { Fault } from "../../../model/finding.js";
+import { type HostPort, portsOf } from "../../../model/ports.js";
+import { describeSetting, type Setting } from "../../../model/setting.js";
+import { PREFIX } from "./parameters.js";
+
+const DISABLED = { severity: "error", consequence: "Open MPI goes on without openib here.", blame: "job" } as const;
+
+export function filtersClash(filters: Setting[]): Fault {
+  return {
+    ...DISABLED,
+    cause: "transport-unavailable",
+    message: "More than one of the openib BTL's include and exclude lists is set.",
+    evidence: filters.map(describeSetting),
+    fix: "Keep one list. An empty value cancels one that a file sets.",
+    settings: Object.fromEntries(filters.slice(1).map(({ name, source }) => [name, source === "file" ? "" : null])),
+  };
+}
+
+export function filterLeavesNothing(host: Host, filter: Setting): Fault {
+  return {
+    ...DISABLED,
+    cause: "device-missing",
+    message: "The openib BTL's device list leaves none of the host's ports.",
+    evidence: [
+      describeSetting(filter),
+      `ports: ${portsOf(host)
+        .map(({ name }) => name)
+        .join(", ")}`,
+    ],
+    fix: "Give exact names, as dev or dev:port, separated by commas. There are no prefixes and no ^.",
+    settings: { [filter.name]: filter.source === "file" ? "" : null },
+  };
+}
+
+/** The refusal counts as a device error, which also takes the host's RoCE ports away (init_one_port). */
+export function infiniBandRefused(ports: HostPort[]): Fault {
+  return {
+    ...DISABLED,
+    cause: "transport-unavailable",
+    message: "From Open MPI 4.0, the openib BTL refuses InfiniBand ports unless it is told otherwise.",
+    evidence: ports.map(({ name }) => `${name} is InfiniBand`),
+    fix: "Use UCX (--mca pml ucx), or set btl_openib_allow_ib=true.",
+    settings: { [`${PREFIX}allow_ib`]: "true" },
+  };
+}
+
+export function partitionAbsent(setting: Setting, ports: HostPort[]): Fault {
+  return {
+    ...DISABLED,
+    cause: "pkey-mismatch",
+    message: "No port has the partition key that btl_openib_pkey asks for.",
+    evidence: [describeSetting(setting), ...ports.map(({ name }) => `${name} lacks the key`)],
+    fix: "Name a partition that every host is in, or have the subnet manager add these ports to it.",
+  };
+}
+
+export function noSuitablePort(reasons: string[]): Fault {
+  return {
+    ...DISABLED,
+    cause: "unsupported-adapter",
+    message: "The openib BTL passes over every active port.",
+    evidence: reasons,
+    fix: "Use another transport for this adapter, such as UCX or libfabric.",
+  };
+}
