@@ -1,6 +1,27 @@
 import * as z from "zod";
 
-/** One test of RDMA traffic between two ports. */
+/** Faults of the path between two ports, in the order in which a test meets them. */
+export const PATH_FAULTS = ["unreachable", "rdma-cm", "full-size", "corrupt", "stalled", "lossy", "slow"] as const;
+export type PathFault = (typeof PATH_FAULTS)[number];
+
+/** Faults of one host, which say nothing about the path. */
+export const END_FAULTS = [
+  "agent",
+  "side-channel",
+  "provider",
+  "no-device",
+  "permission",
+  "port-down",
+  "gid",
+  "memlock",
+  "resources",
+  "gpu",
+  "unsupported",
+  "other",
+] as const;
+export type EndFault = (typeof END_FAULTS)[number];
+
+/** One test of RDMA traffic from one port to another. */
 export const Link = z.object({
   from: z.string(),
   to: z.string(),
@@ -14,12 +35,46 @@ export const Link = z.object({
   latencyUs: z.number().nullable(),
   bandwidthMBps: z.number().nullable(),
   error: z.string().nullable(),
+  /** A link that is `slow` or `lossy`, or that fails only by `rdma-cm`, carries data and is still `ok`. */
+  fault: z.enum([...PATH_FAULTS, ...END_FAULTS]).optional(),
+  /** The host that has the fault, where it is not the path's. */
+  faultOn: z.string().optional(),
+  /** Set where the receiving port is on another rail. */
+  toRail: z.string().optional(),
+  /** Set where the test took the job's GID index. */
+  fromGidIndex: z.int().optional(),
+  toGidIndex: z.int().optional(),
+  /** Of a slow or lossy link: what links like it achieved. */
+  expectedMBps: z.number().optional(),
+  /** How many packets the burst had, and how often the sender's port resent any meanwhile. */
+  packets: z.int().optional(),
+  retransmissions: z.int().optional(),
+  /** Set where the link was tested more than once. */
+  attempts: z.int().optional(),
 });
 export type Link = z.infer<typeof Link>;
+
+/** A host or port that a fault kept out of the probe. */
+export const Skipped = z.object({
+  host: z.string(),
+  port: z.string().optional(),
+  fault: z.enum(END_FAULTS),
+  error: z.string(),
+});
+export type Skipped = z.infer<typeof Skipped>;
 
 export const Measurements = z.object({
   /** ISO 8601. */
   measuredAt: z.string(),
+  engine: z.enum(["native", "perftest"]).optional(),
   links: z.array(Link),
+  skipped: z.array(Skipped).optional(),
+  /** What else the probe left out, and why. */
+  unchecked: z.array(z.string()).optional(),
 });
 export type Measurements = z.infer<typeof Measurements>;
+
+/** The link's rail, or both rails of a link that crosses, in the same words for either direction. */
+export function railsOf({ rail, toRail }: Pick<Link, "rail" | "toRail">): string {
+  return toRail ? [rail, toRail].sort().join(" and ") : rail;
+}

@@ -15,3 +15,8 @@ export function count(amount: number, noun: string): string {
 export function listSome(items: readonly string[], most = 8): string {
   return items.length <= most ? items.join(", ") : `${items.slice(0, most).join(", ")} and ${items.length - most} more`;
 }
+
+/** Three digits of a measurement, or all that come before the point: `1.52`, `24,057`. */
+export function figure(value: number): string {
+  return value.toLocaleString("en-US", { maximumFractionDigits: value >= 100 ? 0 : value >= 10 ? 1 : 2 });
+}

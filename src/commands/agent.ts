@@ -1,0 +1,1 @@
+export { serve as agent } from "../probe/native/serve.js";

@@ -1,0 +1,81 @@
+import { createInterface } from "node:readline";
+import { openOn, type RemoteProcess, type Transport } from "../remote/index.js";
+
+/** The agent has ended or stopped answering. */
+export class AgentLost extends Error {
+  constructor(
+    readonly host: string,
+    reason: string,
+  ) {
+    super(reason);
+  }
+}
+
+const GOODBYE_MS = 5000;
+
+/** A program on a host that takes lines on its standard input, answers in lines, and ends when its input closes. */
+export class Agent {
+  /** Hears every line of its output, among them whatever a login prints. */
+  onLine: (line: string) => void = () => {};
+  readonly #process: RemoteProcess;
+  readonly #waiters = new Set<(lost: AgentLost) => void>();
+  #lost: AgentLost | undefined;
+
+  /** A shell reads `script` from the same input, since those two words pass through any transport unchanged. */
+  constructor(
+    transport: Transport,
+    readonly host: string,
+    script: string,
+  ) {
+    this.#process = openOn(transport, host, ["/bin/sh", "-s"]);
+    createInterface({ input: this.#process.stdout }).on("line", (line) => this.onLine(line));
+    void this.#process.ended.then(({ reason }) => this.#lose(reason));
+    this.send(script);
+  }
+
+  send(line: string): void {
+    if (!this.#lost) this.#process.stdin.write(`${line}\n`);
+  }
+
+  /** Rejects with `AgentLost` if the agent ends first. One that misses the deadline is given up for good. */
+  within<T>(deadlineMs: number, answer: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      if (this.#lost) return reject(this.#lost);
+      const expire = (): void => this.#lose(`no answer within ${Math.round(deadlineMs / 100) / 10} s`);
+      const timer = setTimeout(expire, Math.min(deadlineMs, 2 ** 31 - 1));
+      const settle = <V>(finish: (value: V) => void) => {
+        return (value: V): void => {
+          clearTimeout(timer);
+          this.#waiters.delete(fail);
+          finish(value);
+        };
+      };
+      const fail = settle<unknown>(reject);
+      this.#waiters.add(fail);
+      answer.then(settle(resolve), fail);
+    });
+  }
+
+  /** The rest of the next line that holds `marker`. */
+  awaitLine(marker: string, deadlineMs: number): Promise<string> {
+    const heard = new Promise<string>((resolve) => {
+      this.onLine = (line) => {
+        if (line.includes(marker)) resolve(line.slice(line.indexOf(marker) + marker.length).trim());
+      };
+    });
+    return this.within(deadlineMs, heard);
+  }
+
+  async close(): Promise<void> {
+    this.#process.stdin.end();
+    const timer = setTimeout(this.#process.stop, GOODBYE_MS);
+    await this.#process.ended;
+    clearTimeout(timer);
+  }
+
+  #lose(reason: string): void {
+    this.#lost ??= new AgentLost(this.host, reason);
+    this.#process.stop();
+    for (const fail of this.#waiters) fail(this.#lost);
+  }
+}

@@ -1,0 +1,145 @@
+import type { BenchRow, BenchRun } from "../../model/bench-report.js";
+import type { Benchmark } from "../../model/benchmark-names.js";
+import { groupBy, unique } from "../../model/collections.js";
+import { messageOf, UsageError } from "../../model/errors.js";
+import type { Finding } from "../../model/finding.js";
+import { foldHostsBriefly } from "../../model/hostlist.js";
+import { AgentLost } from "../agent.js";
+import { judge } from "../findings.js";
+import type { Reach } from "../fleet.js";
+import { type Lane, onHosts } from "../lanes.js";
+import { type Client, OperationFailed, startNative } from "../native/client.js";
+import type { Targets } from "../targets.js";
+import { connectRanks, type Rank } from "./ranks.js";
+import { rankCountsFor, repetitionsFor, rowOf, sizesFor } from "./series.js";
+
+export interface BenchSettings extends Reach {
+  agent?: string | undefined;
+  deadlineMs: number;
+  benchmarks: readonly Benchmark[];
+  maxBytes: number;
+  repetitions: number;
+  /** For each size. */
+  limitMs: number;
+  onProgress?: ((rowsDone: number, rows: number) => void) | undefined;
+}
+
+export interface BenchResults {
+  runs: BenchRun[];
+  findings: Finding[];
+  unchecked: string[];
+}
+
+/** Every rank locks buffers for every other on every rail. */
+const MOST_HOSTS = 64;
+
+/** A benchmark failed half-way. */
+class Broken extends Error {
+  constructor(readonly findings: Finding[]) {
+    super();
+  }
+}
+
+/** Runs the benchmarks with one rank on each host: on the first rail, and then on all. */
+export async function benchTargets(targets: Targets, settings: BenchSettings): Promise<BenchResults> {
+  const candidates = unique(targets.lanes.flat().map(({ host }) => host));
+  if (candidates.length > MOST_HOSTS) throw new UsageError(`bench is past its limit of ${MOST_HOSTS} hosts`);
+  const fleet = await startNative(candidates, settings, settings.deadlineMs, settings.agent);
+  const findings = judge({ links: [], skipped: [...targets.skipped, ...fleet.failures] });
+  const results: BenchResults = { runs: [], findings, unchecked: [...targets.unchecked] };
+  try {
+    const lanes = widestLanes(onHosts(targets.lanes, fleet.members), results.unchecked);
+    const railSets = lanes.length > 1 ? [lanes.slice(0, 1), lanes] : lanes.map((lane) => [lane]);
+    const progress = progressOf(railSets.length, lanes[0]?.length ?? 0, settings);
+    for (const rails of railSets) await benchRails(fleet.members, rails, settings, results.runs, progress);
+  } catch (error) {
+    if (!(error instanceof Broken)) throw error;
+    findings.unshift(...error.findings);
+  } finally {
+    await fleet.close();
+  }
+  return results;
+}
+
+/** All ranks need the same rails, so this takes the rail with the most hosts and those that have them all. */
+function widestLanes(lanes: readonly Lane[], unchecked: string[]): Lane[] {
+  const hostsOf = (lane: Lane): string[] => lane.map(({ host }) => host);
+  const usable = lanes.filter((lane) => lane.length > 1).sort((a, b) => b.length - a.length);
+  const [widest = [], ...others] = groupBy(usable, (lane) => hostsOf(lane).join()).values();
+  for (const lane of others.flat()) {
+    unchecked.push(`${lane[0]?.rail} was left out: it joins only ${foldHostsBriefly(hostsOf(lane))}.`);
+  }
+  return widest;
+}
+
+function progressOf(railSets: number, hosts: number, { benchmarks, maxBytes, onProgress }: BenchSettings): () => void {
+  const rowsOf = (benchmark: Benchmark): number =>
+    rankCountsFor(benchmark, hosts).length * sizesFor(benchmark, maxBytes).length;
+  const rows = railSets * benchmarks.reduce((sum, benchmark) => sum + rowsOf(benchmark), 0);
+  let done = 0;
+  return () => onProgress?.(++done, rows);
+}
+
+async function benchRails(
+  clients: ReadonlyMap<string, Client>,
+  lanes: readonly Lane[],
+  settings: BenchSettings,
+  runs: BenchRun[],
+  progress: () => void,
+): Promise<void> {
+  const { ranks, connections, failures } = await connectRanks(clients, lanes);
+  if (failures) throw new Broken(failures);
+  const rails = lanes.map((lane) => lane[0]?.rail ?? "");
+  for (const benchmark of settings.benchmarks) {
+    for (const size of rankCountsFor(benchmark, ranks.length)) {
+      const group = ranks.slice(0, size);
+      const run: BenchRun = { benchmark, rails, hosts: group.map(({ host }) => host), rows: [] };
+      for (const bytes of sizesFor(benchmark, settings.maxBytes)) {
+        const row = await timeRow(group, run, bytes, settings);
+        if (run.rows.push(row) === 1) runs.push(run);
+        progress();
+      }
+    }
+  }
+  for (const connection of connections) connection.drop();
+}
+
+async function timeRow(
+  group: readonly Rank[],
+  { benchmark, rails, hosts }: BenchRun,
+  bytes: number,
+  settings: BenchSettings,
+): Promise<BenchRow> {
+  const repetitions = { most: repetitionsFor(bytes, settings.repetitions), limitMs: settings.limitMs };
+  const time = ({ client, channels }: Rank) =>
+    client.call(
+      "benchmark",
+      { channels: channels.slice(0, group.length), benchmark, bytes, repetitions },
+      10 * settings.limitMs,
+    );
+  try {
+    const times = await Promise.all(group.map(time));
+    return rowOf(
+      benchmark,
+      bytes,
+      times[0]?.repetitions ?? 0,
+      times.map(({ meanUs }) => meanUs),
+    );
+  } catch (error) {
+    if (error instanceof AgentLost)
+      throw new Broken(judge({ links: [], skipped: [{ host: error.host, fault: "agent", error: error.message }] }));
+    if (!(error instanceof OperationFailed)) throw error;
+    throw new Broken([
+      {
+        cause: "link-degraded",
+        severity: "error",
+        hosts,
+        message: `${benchmark} failed at ${bytes} bytes on ${rails.join(" and ")}.`,
+        evidence: [`${error.host}: ${messageOf(error)}`],
+        consequence: "The remaining benchmarks did not run, and a job would fail in the same way.",
+        fix: "Run `wireup probe` on these hosts, which names the port or path at fault.",
+        blame: "node",
+      },
+    ]);
+  }
+}

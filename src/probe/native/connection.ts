@@ -1,0 +1,79 @@
+import type { End, Pair } from "../engine.js";
+import { pkeyIndexes } from "../engine.js";
+import type { Client } from "./client.js";
+import type { Route } from "./protocol.js";
+
+export type Method = "rdma-cm" | "ports";
+
+/** The ways to connect that suit these ports, the first choice first. */
+export function methodsFor(rails: readonly Pair[]): Method[] {
+  const ends = rails.flat();
+  if (ends.some(({ place }) => place.device.transport === "iwarp")) return ["rdma-cm"];
+  const suitsCm = ({ address, gidIndex, place }: End): boolean =>
+    address !== undefined && gidIndex === undefined && (place.host.rdmaCm ?? "ok") === "ok";
+  return ends.every(suitsCm) ? ["rdma-cm", "ports"] : ["ports"];
+}
+
+let lastChannel = 0;
+
+/** One channel between two agents, over one or more rails. */
+export class Connection {
+  readonly channel = ++lastChannel;
+
+  constructor(
+    readonly clients: readonly [Client, Client],
+    private readonly rails: readonly Pair[],
+  ) {}
+
+  /** Gives what went wrong at either end, and then leaves nothing open. */
+  async open(method: Method, poll = false): Promise<unknown[]> {
+    const { channel, clients, rails } = this;
+    try {
+      const routes = method === "ports" ? ([0, 1] as const).map((side) => this.#ports(side)) : await this.#addresses();
+      return await this.together(
+        ...([0, 1] as const).map((side) => {
+          const other = side === 0 ? 1 : 0;
+          clients[side].peers.set(channel, clients[other]);
+          const ports = rails.map((pair) => pair[side].place.name);
+          const peer = rails[0]?.[other].host ?? "";
+          return clients[side].call("open", { channel, peer, route: routes[side] as Route, ports, poll });
+        }),
+      );
+    } catch (error) {
+      return [error];
+    }
+  }
+
+  /** Waits for the ends' parts in one step, and gives their errors, earliest first. The first error ends the rest. */
+  async together(...parts: Promise<unknown>[]): Promise<unknown[]> {
+    const errors: unknown[] = [];
+    const fail = (error: unknown): void => {
+      if (errors.push(error) === 1) this.drop();
+    };
+    await Promise.all(parts.map((part) => part.catch(fail)));
+    return errors;
+  }
+
+  drop(): void {
+    for (const client of this.clients) {
+      client.peers.delete(this.channel);
+      client.tell("drop", { channel: this.channel });
+    }
+  }
+
+  async #addresses(): Promise<Route[]> {
+    const addresses = this.rails.map(([, to]) => to.address ?? "");
+    const endpoints = await this.clients[1].call("listen", { addresses });
+    const dial = endpoints.map((endpoint, rail) => ({ ...endpoint, source: this.rails[rail]?.[0].address ?? "" }));
+    return [{ dial }, { accept: addresses }];
+  }
+
+  #ports(side: 0 | 1): Route {
+    const ports = this.rails.map((pair) => {
+      const { place, gidIndex, addressGidIndex } = pair[side];
+      const pkeyIndex = pkeyIndexes(pair)?.[side];
+      return { device: place.device.name, port: place.port.number, gidIndex: gidIndex ?? addressGidIndex, pkeyIndex };
+    });
+    return { ports };
+  }
+}

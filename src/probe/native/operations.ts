@@ -1,0 +1,129 @@
+import { existsSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { memoize } from "../../model/collections.js";
+import { messageOf } from "../../model/errors.js";
+import {
+  type Channel,
+  connect,
+  connectPorts,
+  createGroup,
+  type Device,
+  listDevices,
+  listen,
+  type RailInfo,
+  RdmaError,
+} from "../../rdma/index.js";
+import { timeBenchmark } from "../bench/benchmarks.js";
+import { resendCounterFiles, rise } from "../counters.js";
+import { expectPattern, fillPattern } from "../pattern.js";
+import type { Arguments, Burst, Failure, Operation, Result } from "./protocol.js";
+
+type Handlers = { [K in Operation]: (request: Arguments<K>) => Result<K> | Promise<Result<K>> };
+
+interface Slot {
+  channel?: Channel;
+  dropped: AbortController;
+  /** The peer's lines that `connectPorts` has not yet asked for, or its waits for lines to come. */
+  lines: string[];
+  readers: ((line: string) => void)[];
+}
+
+const PINGS = { iterations: 500, durationMs: 50 };
+/** A quarter of a second or 1 GiB, whichever is less. */
+const BURST = { iterations: 16_384, durationMs: 250 };
+/** The kernel keeps hardware counters for 10 ms before it reads them again. */
+const COUNTER_LIFESPAN_MS = 15;
+
+export function operations(relay: (request: Arguments<"relay">) => void): Handlers {
+  let options = { token: "", name: "", timeoutMs: 0, retryMs: 0 };
+  const slots = new Map<number, Slot>();
+  const listenerOn = memoize((addresses: string) => listen({ ...options, addresses: addresses.split(" ") }));
+  const channelOf = (number: number): Channel => {
+    const channel = slots.get(number)?.channel;
+    if (!channel) throw new RdmaError("closed", "the test was ended", { step: "send" });
+    return channel;
+  };
+  const join = ({ channel, peer, route, poll }: Arguments<"open">, slot: Slot): Promise<Channel> => {
+    const own = { ...options, peer, poll, label: String(channel), signal: slot.dropped.signal };
+    if ("accept" in route) return listenerOn(route.accept.join(" ")).accept(own);
+    if ("dial" in route) return connect({ ...own, rails: route.dial });
+    const send = (line: string): void => relay({ channel, line });
+    const receive = async (): Promise<string> => slot.lines.shift() ?? new Promise((take) => slot.readers.push(take));
+    return connectPorts({ ...own, rails: route.ports, control: { send, receive } });
+  };
+  return {
+    hello({ token, name, deadlineMs }) {
+      // The adapter gives up first, which yields a completion status in place of a bare time-out.
+      options = { token, name, timeoutMs: deadlineMs, retryMs: deadlineMs / 2 };
+      return Object.fromEntries(listDevices().map((device) => [device.name, obstacleOf(device)]));
+    },
+    listen: ({ addresses }) => listenerOn(addresses.join(" ")).endpoints,
+    async open(request) {
+      const slot: Slot = { dropped: new AbortController(), lines: [], readers: [] };
+      slots.set(request.channel, slot);
+      slot.channel = await join(request, slot);
+      if (slot.dropped.signal.aborted) slot.channel.destroy();
+      const taken = slot.channel.rails.map(({ device, port }) => `${device}:${port}`).join();
+      if (taken !== request.ports.join()) {
+        throw new RdmaError("mismatch", `it led to ${taken} in place of ${request.ports}`, { step: "connect" });
+      }
+      await swapPatterns(slot.channel, 16);
+    },
+    relay({ channel, line }) {
+      const slot = slots.get(channel);
+      const reader = slot?.readers.shift();
+      if (reader) reader(line);
+      else slot?.lines.push(line);
+    },
+    fullSize: ({ channel }) => swapPatterns(channelOf(channel), firstRail(channelOf(channel)).receiveBytes),
+    latency: async ({ channel }) => (await channelOf(channel).pingPong(PINGS)).medianUs,
+    burst: ({ channel, durationMs }) => burst(channelOf(channel), durationMs),
+    respond: ({ channel, durationMs = BURST.durationMs }) =>
+      channelOf(channel).respond({ timeoutMs: durationMs + options.timeoutMs }),
+    drop({ channel }) {
+      slots.get(channel)?.dropped.abort();
+      slots.get(channel)?.channel?.destroy();
+      slots.delete(channel);
+    },
+    benchmark({ channels, benchmark, bytes, repetitions }) {
+      const peers = channels.map((number) => (number === null ? undefined : channelOf(number)));
+      return timeBenchmark(createGroup(channels.indexOf(null), peers), benchmark, bytes, repetitions);
+    },
+  };
+}
+
+export function failureOf(error: unknown): Failure {
+  if (!(error instanceof RdmaError)) return { code: "system", message: messageOf(error), remote: false };
+  // The link names the peer and the rail, and equal faults of many hosts should read the same.
+  const { message } = error.at({ peer: undefined, rail: undefined });
+  return { code: error.code, message, remote: error.remote };
+}
+
+function obstacleOf({ error, reliable }: Device): Failure | null {
+  if (error) return failureOf(error);
+  return reliable ? null : { code: "unsupported", message: "the device has no reliable connections", remote: false };
+}
+
+function firstRail({ rails }: Channel): RailInfo {
+  return rails[0] as RailInfo;
+}
+
+async function swapPatterns(channel: Channel, bytes: number): Promise<void> {
+  // Only what arrives counts here: whether the peer got ours is for the peer to say.
+  channel.send(fillPattern(new Uint8Array(bytes), bytes)).catch(() => {});
+  expectPattern(await channel.receive(), bytes, bytes);
+}
+
+async function burst(channel: Channel, durationMs: number | undefined): Promise<Burst> {
+  const { device, port, mtu } = firstRail(channel);
+  const files = resendCounterFiles(device, port).filter(existsSync);
+  const readCounters = (): string[] => files.map((file) => readFileSync(file, "utf8"));
+  const before = readCounters();
+  const { bytes, megabytesPerSecond } = await channel.writeStream(durationMs ? { durationMs } : BURST);
+  await sleep(COUNTER_LIFESPAN_MS);
+  return {
+    bandwidthMBps: megabytesPerSecond,
+    packets: Math.ceil(bytes / mtu),
+    retransmissions: rise(before, readCounters()),
+  };
+}

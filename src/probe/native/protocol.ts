@@ -1,0 +1,69 @@
+import type { Benchmark } from "../../model/benchmark-names.js";
+import type { AddressRail, Endpoint, PortRail, RdmaErrorCode } from "../../rdma/index.js";
+
+// One JSON document to a line, each way.
+
+/** The agent's first line is this and `PROTOCOL`. */
+export const GREETING = "wireup-agent protocol";
+export const PROTOCOL = "1";
+
+export type Route =
+  | { accept: string[] }
+  | { dial: AddressRail[] }
+  /** Queue-pair details travel through the controller. */
+  | { ports: PortRail[] };
+
+export interface Failure {
+  code: RdmaErrorCode;
+  /** With the step and the completion status. */
+  message: string;
+  /** The peer reported it as its own. */
+  remote: boolean;
+}
+
+export interface Burst {
+  bandwidthMBps: number;
+  packets: number;
+  retransmissions: number | undefined;
+}
+
+export interface Repetitions {
+  most: number;
+  limitMs: number;
+}
+
+/** What an agent does. A channel goes by a number that the controller gives it. */
+export interface Operations {
+  /** Gives the devices, each with the reason why it cannot be tested if there is one. */
+  hello(request: { token: string; name: string; deadlineMs: number }): Record<string, Failure | null>;
+  listen(request: { addresses: string[] }): Endpoint[];
+  /** Connects, and passes a small message each way. `ports` names those that the connection must take. */
+  open(request: { channel: number; peer: string; route: Route; ports: string[]; poll: boolean }): void;
+  relay(request: { channel: number; line: string }): void;
+  /** Sends a message that fills a packet, and fails unless the peer's arrives intact. */
+  fullSize(request: { channel: number }): void;
+  /** Gives the median in microseconds. */
+  latency(request: { channel: number }): number;
+  burst(request: { channel: number; durationMs: number | undefined }): Burst;
+  /** Serves the peer's `latency` or `burst`. */
+  respond(request: { channel: number; durationMs: number | undefined }): void;
+  /** Frees the channel, and fails whatever waits on it. */
+  drop(request: { channel: number }): void;
+  /** `channels` leads to each rank in turn, with `null` for the agent's own. */
+  benchmark(request: { channels: (number | null)[]; benchmark: Benchmark; bytes: number; repetitions: Repetitions }): {
+    repetitions: number;
+    meanUs: number;
+  };
+}
+
+export type Operation = keyof Operations;
+export type Arguments<K extends Operation> = Parameters<Operations[K]>[0];
+export type Result<K extends Operation> = ReturnType<Operations[K]>;
+
+export interface Request<K extends Operation = Operation> {
+  id: number;
+  operation: K;
+  with: Arguments<K>;
+}
+
+export type Reply = { id: number; result?: unknown; failure?: Failure } | { relay: Arguments<"relay"> };

@@ -1,0 +1,108 @@
+import type { PathFault } from "../../model/measurements.js";
+import { AgentLost } from "../agent.js";
+import { resendCounterFiles, rise } from "../counters.js";
+import {
+  type End,
+  type Engine,
+  endFailure,
+  type Load,
+  type Outcome,
+  type Outcomes,
+  PASSED,
+  type Pair,
+  pathFailure,
+} from "../engine.js";
+import { metPeer, readComplaint, readMtu, readOwnFault, readResults } from "./output.js";
+import { missedServer, type PerftestRun, Runner, usesCm } from "./run.js";
+import type { Shell } from "./shell.js";
+
+const WRITE_BYTES = 65_536;
+/** perftest runs for a count of messages or for whole seconds, so the port's rate sets the length of a burst. */
+const BURST_SECONDS = 0.025;
+const FEWEST_WRITES = 64;
+const MOST_WRITES = 16_384;
+/** Starting the programs, which measure the CPU's clock before and after. */
+const START_MS = 5000;
+
+/** Tests links with the hosts' own `ib_send_lat` and `ib_write_bw`. */
+export function perftestEngine(shells: ReadonlyMap<string, Shell>, load: Load): Engine {
+  const runner = new Runner(shells);
+  return {
+    prepare: async (pair) => () =>
+      testPair(runner, pair, load).catch((error): Outcomes => {
+        if (!(error instanceof AgentLost)) throw error;
+        const lost = endFailure("agent", error.host, error.message);
+        return [lost, lost];
+      }),
+  };
+}
+
+async function testPair(runner: Runner, pair: Pair, load: Load): Promise<Outcomes> {
+  const words = ["ib_send_lat", "-s", "8", "-n", load.connectOnly ? "5" : "200"];
+  const run = await runner.run(pair, words, load.deadlineMs + START_MS);
+  const latencyUs = readResults(run[0].output).at(-1)?.latencyUs;
+  if (latencyUs === undefined) return failures(pair, run, "unreachable", load);
+  const outcome = async (direction: Pair): Promise<Outcome> => {
+    const burst = await write(runner, direction, load);
+    return burst.ok && load.connectOnly ? PASSED : { ...burst, reached: true, latencyUs };
+  };
+  return [await outcome(pair), await outcome([pair[1], pair[0]])];
+}
+
+async function write(runner: Runner, pair: Pair, load: Load): Promise<Outcome> {
+  const { deadlineMs, durationMs = 0, gpu } = load;
+  const limitMs = deadlineMs + START_MS;
+  const program = ["ib_write_bw", ...(gpu === undefined ? [] : [`--use_cuda=${gpu}`])];
+  const single = (): Promise<PerftestRun> =>
+    runner.run(pair, [...program, "-s", "4096", "-n", "5", "-t", "1"], limitMs);
+  const before = await readCounters(runner, pair[0]);
+  const run = load.connectOnly
+    ? await single()
+    : await runner.run(pair, [...program, "-s", String(WRITE_BYTES), ...extent(pair, load)], limitMs + 2 * durationMs);
+  const { bytes = 0, iterations = 0, bandwidthMBps } = readResults(run[0].output).at(-1) ?? {};
+  if (bandwidthMBps !== undefined) {
+    const packets = Math.ceil((bytes * iterations) / (readMtu(run[0].output) ?? 4096));
+    return { ...PASSED, bandwidthMBps, packets, retransmissions: rise(before, await readCounters(runner, pair[0])) };
+  }
+  const [failure] = failures(pair, run, "full-size", load);
+  if (failure.faultOn || load.connectOnly) return failure;
+  return readResults((await single())[0].output).length > 0 ? { ...failure, fault: "stalled" } : failure;
+}
+
+function extent(pair: Pair, { durationMs }: Load): string[] {
+  if (durationMs) return ["-D", String(Math.ceil(durationMs / 1000))];
+  const rateGbps = Math.min(...pair.map(({ place }) => place.port.rateGbps ?? 0));
+  const writes = Math.round((rateGbps * 125e6 * BURST_SECONDS) / WRITE_BYTES);
+  return ["-N", "-n", String(Math.min(MOST_WRITES, Math.max(FEWEST_WRITES, writes)))];
+}
+
+async function readCounters(runner: Runner, { host, place }: End): Promise<string[]> {
+  const files = resendCounterFiles(place.device.name, place.port.number);
+  const { output } = await runner.shellOf(host).run(["cat", ...files], START_MS);
+  return output.match(/^\d+$/gm) ?? [];
+}
+
+/** Blames either host where its own words do, and the path only if the two sides had met. */
+function failures(pair: Pair, run: PerftestRun, fault: PathFault, { gpu }: Load): Outcomes {
+  const [near, far] = pair.map(({ host }, side) => {
+    const own = readOwnFault(run[side]?.output ?? "");
+    // Host memory was registered for the latency test, so what fails after that is the GPU's.
+    const isGpu = own?.fault === "memlock" && gpu !== undefined && fault !== "unreachable";
+    return own && endFailure(isGpu ? "gpu" : own.fault, host, own.line);
+  });
+  const either = near ?? far;
+  if (either) return [either, far ?? either];
+  const [client, server] = run;
+  const complaint = readComplaint(client.output);
+  const error = client.status === 124 ? "no answer before the deadline" : (complaint ?? readComplaint(server.output));
+  const said = error ?? `perftest ended with status ${client.status}`;
+  const failure =
+    metPeer(client.output) || (usesCm(pair) && /rdma|event/i.test(said))
+      ? pathFailure(fault, said)
+      : endFailure(
+          (missedServer(run) && client.output !== "") || client.status === 124 ? "side-channel" : "other",
+          pair[1].host,
+          said,
+        );
+  return [failure, failure];
+}

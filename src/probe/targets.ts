@@ -1,0 +1,150 @@
+import { formatIp, formatSubnet, gidAddress, type Ip, type Subnet } from "../model/address.js";
+import type { Choice } from "../model/check-report.js";
+import type { Host } from "../model/cluster.js";
+import { groupBy, unique } from "../model/collections.js";
+import { foldHostsBriefly } from "../model/hostlist.js";
+import type { Skipped } from "../model/measurements.js";
+import { type HostPort, isRoce, isUp, portsOf } from "../model/ports.js";
+import type { End } from "./engine.js";
+import type { Lane } from "./lanes.js";
+
+/** What the facts say about the hosts' networks. */
+export interface Layout {
+  hosts: readonly Host[];
+  rails: readonly { name: string; ports: readonly HostPort[] }[];
+  addressesOf(place: HostPort): readonly { ip: Ip; subnet?: Subnet }[];
+}
+
+export interface Targets {
+  lanes: Lane[];
+  skipped: Skipped[];
+  unchecked: string[];
+}
+
+interface Seat {
+  place: HostPort;
+  gidIndex?: number | undefined;
+}
+
+interface Draft {
+  name: string;
+  seats: Seat[];
+}
+
+/** Every rail that is in use. */
+export function railTargets(layout: Layout): Targets {
+  const down: Skipped[] = [];
+  const drafts = layout.rails.map(({ name, ports }) => {
+    const up = ports.filter(({ port }) => isUp(port));
+    // Where most ports are down, they are spares.
+    for (const { host, name, port } of up.length * 2 >= ports.length ? ports : []) {
+      if (isUp(port)) continue;
+      down.push({ host: host.name, port: name, fault: "port-down", error: `it is ${port.state.toUpperCase()}` });
+    }
+    return { name, seats: up.map((place) => ({ place })) };
+  });
+  const targets = targetsOf(drafts, layout);
+  const bare = layout.hosts.filter(
+    ({ devices, devicesComplete, unreachable }) => devicesComplete && !unreachable && devices.length === 0,
+  );
+  for (const { name } of bare) targets.skipped.push({ host: name, fault: "no-device", error: "it has no RDMA device" });
+  return { ...targets, skipped: [...targets.skipped, ...down] };
+}
+
+/** The ports and GID indexes that a job would take, paired as its hosts would pair them. */
+export function jobTargets(layout: Layout, choices: readonly Choice[]): Targets {
+  const hostNamed = new Map(layout.hosts.map((host) => [host.name, host]));
+  const drafts = new Map<string, Draft>();
+  for (const [stack, ofStack] of groupBy(choices, (choice) => choice.stack)) {
+    const seatsByHost = ofStack.flatMap(({ hosts, taken }) =>
+      hosts.map((name) => {
+        const host = hostNamed.get(name);
+        return taken.flatMap(({ port, gidIndex }) => {
+          const place = host && portsOf(host).find((candidate) => candidate.name === port);
+          return place ? { place, gidIndex } : [];
+        });
+      }),
+    );
+    for (const { name, seats } of pairUp(
+      layout,
+      seatsByHost.filter((seats) => seats.length > 0),
+    )) {
+      const key = seats
+        .map(({ place, gidIndex }) => `${place.host.name} ${place.name} ${gidIndex}`)
+        .sort()
+        .join();
+      const isTaken = [...drafts.values()].some((draft) => draft.name === name);
+      if (!drafts.has(key)) drafts.set(key, { name: isTaken ? `${name} (${stack})` : name, seats });
+    }
+  }
+  const targets = targetsOf([...drafts.values()], layout);
+  const seated = new Set([...drafts.values()].flatMap(({ seats }) => seats.map(({ place }) => place.host)));
+  const idle = layout.hosts.filter((host) => !host.unreachable && !seated.has(host)).map(({ name }) => name);
+  if (idle.length > 0) targets.unchecked.push(`The job would take no RDMA port on ${foldHostsBriefly(idle)}.`);
+  return targets;
+}
+
+/** By rail where all hosts have one in common. Otherwise they would try their first ports with each other, and so on. */
+function pairUp({ rails }: Layout, seatsByHost: Seat[][]): Draft[] {
+  const seatAt = new Map(seatsByHost.flat().map((seat) => [seat.place, seat]));
+  const byRail = rails.map(({ name, ports }) => ({ name, seats: ports.flatMap((place) => seatAt.get(place) ?? []) }));
+  if (byRail.some(({ seats }) => seats.length === seatsByHost.length))
+    return byRail.filter(({ seats }) => seats.length);
+  const most = seatsByHost.reduce((length, seats) => Math.max(length, seats.length), 0);
+  return Array.from({ length: most }, (_, position) => ({
+    name: `job rail ${position + 1}`,
+    seats: seatsByHost.flatMap((seats) => seats[position] ?? []),
+  }));
+}
+
+function targetsOf(drafts: readonly Draft[], layout: Layout): Targets {
+  const skipped = layout.hosts.flatMap(({ name, unreachable }): Skipped[] =>
+    unreachable ? [{ host: name, fault: "agent", error: unreachable }] : [],
+  );
+  const leftOut: { host: string; why: string }[] = [];
+  const order = new Map(layout.hosts.map(({ name }, index) => [name, index]));
+  const lanes = drafts.flatMap((draft) => {
+    const lane = endsOf(draft, layout).filter((end) => {
+      const { host, place } = end;
+      if (place.device.transport === "other") {
+        skipped.push({ host, port: place.name, fault: "unsupported", error: "the device has no reliable connections" });
+      } else if (lacksAddress(end)) leftOut.push({ host, why: `${place.name} has no IP address` });
+      else return true;
+      return false;
+    });
+    if (lane.length > 1) return [lane.sort((a, b) => (order.get(a.host) ?? 0) - (order.get(b.host) ?? 0))];
+    for (const { host, place } of lane) leftOut.push({ host, why: `${place.name} shares a rail with no other host` });
+    return [];
+  });
+  const unchecked = [...groupBy(leftOut, ({ why }) => why)].map(
+    ([why, group]) => `${foldHostsBriefly(unique(group.map(({ host }) => host)))}: ${why}.`,
+  );
+  return { lanes, skipped, unchecked };
+}
+
+/** An Ethernet port without an address is not set up for RDMA, so its silence would prove nothing. */
+function lacksAddress({ place, address, gidIndex, addressGidIndex }: End): boolean {
+  return place.port.linkLayer === "ethernet" && (address ?? gidIndex ?? addressGidIndex) === undefined;
+}
+
+/** Of a port's addresses, takes the one whose subnet most of the rail is on. */
+function endsOf({ name, seats }: Draft, { addressesOf }: Layout): End[] {
+  const subnetOf = ({ subnet }: { subnet?: Subnet }): string | undefined => subnet && formatSubnet(subnet);
+  const members = groupBy(
+    seats.flatMap(({ place }) => addressesOf(place)),
+    subnetOf,
+  );
+  const sizeOf = (address: { subnet?: Subnet }): number => members.get(subnetOf(address))?.length ?? 0;
+  return seats.map(({ place, gidIndex }) => {
+    const ip = addressesOf(place).toSorted((a, b) => a.ip.family - b.ip.family || sizeOf(b) - sizeOf(a))[0]?.ip;
+    const gids = isRoce(place) ? place.port.gids.filter(({ gid }) => gidAddress(gid).bits === ip?.bits) : [];
+    return {
+      host: place.host.name,
+      place,
+      rail: name,
+      address: ip?.family === 4 ? formatIp(ip) : undefined,
+      addressGidIndex: (gids.find(({ type }) => type === "roce-v2") ?? gids[0])?.index,
+      gidIndex,
+    };
+  });
+}

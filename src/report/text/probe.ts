@@ -1,0 +1,84 @@
+import { groupBy, unique } from "../../model/collections.js";
+import { type Link, railsOf } from "../../model/measurements.js";
+import type { ProbeReport } from "../../model/probe-report.js";
+import { count, figure } from "../../model/text.js";
+import { findingBlocks, tally } from "./findings.js";
+import { paragraphs, table, wrap } from "./layout.js";
+import type { Style } from "./style.js";
+
+/** Up to this many links are listed without `--verbose`. */
+const FEW_LINKS = 12;
+
+export function probeText(report: ProbeReport, style: Style): string {
+  const { links, findings, unchecked } = report;
+  const listed = style.verbose || links.length <= FEW_LINKS;
+  return paragraphs(
+    heading(report),
+    headed(railRows(links), ["left", "right", "right", "right", "right"], style),
+    listed ? headed(linkRows(links), ["left", "left", "left", "right", "right"], style) : [],
+    ...findingBlocks(findings, style),
+    uncheckedLines(unchecked),
+    verdict(report, style),
+  );
+}
+
+export function uncheckedLines(unchecked: readonly string[]): string[] {
+  return unchecked.flatMap((line, index) => wrap(line, index === 0 ? "not checked  " : " ".repeat(13)));
+}
+
+function heading({ engine, engineReason, measuredAt, seconds }: ProbeReport): string[] {
+  if (!seconds) return wrap(`Saved measurements of ${measuredAt}${engine ? `, by the ${engine} engine` : ""}.`);
+  return engine ? wrap(`Engine: ${engine} (${engineReason}).`) : [];
+}
+
+function headed(rows: string[][], align: ("left" | "right")[], style: Style): string[] {
+  const [head = "", ...body] = table(rows, align);
+  return body.length > 0 ? [style.faint(head), ...body] : [];
+}
+
+function railRows(links: readonly Link[]): string[][] {
+  const rows = [...groupBy(links, railsOf)].map(([rails, group]) => [
+    rails,
+    String(unique(group.map(({ from }) => from)).length),
+    `${group.filter(({ ok }) => ok).length}/${group.length}`,
+    spread(group.map(({ latencyUs }) => latencyUs)),
+    spread(group.map(({ bandwidthMBps }) => bandwidthMBps)),
+  ]);
+  return [["rail", "hosts", "links ok", "latency us (range)", "MB/s (range)"], ...rows];
+}
+
+/** The median and the range. */
+function spread(measured: readonly (number | null)[]): string {
+  const values = measured.filter((value) => value !== null).sort((a, b) => a - b);
+  const [least, median, most] = [0, values.length >> 1, -1].map((index) => figure(values.at(index) ?? 0));
+  if (values.length === 0) return "-";
+  return least === most ? `${median}` : `${median} (${least}-${most})`;
+}
+
+function linkRows(links: readonly Link[]): string[][] {
+  const end = (host: string, port: string, gidIndex?: number): string =>
+    `${host} ${port}${gidIndex === undefined ? "" : ` GID ${gidIndex}`}`;
+  const rows = [...groupBy(links, railsOf).values()]
+    .flat()
+    .map((link) => [
+      link.rail,
+      end(link.from, link.fromPort, link.fromGidIndex),
+      end(link.to, link.toPort, link.toGidIndex),
+      spread([link.latencyUs]),
+      spread([link.bandwidthMBps]),
+      link.faultOn ? "untested" : (link.fault ?? (link.ok ? "ok" : "failed")),
+    ]);
+  return [["rail", "from", "to", "us", "MB/s", "result"], ...rows];
+}
+
+function verdict({ links, findings }: ProbeReport, style: Style): string[] {
+  const passed = links.filter(({ ok }) => ok).length;
+  const cleared = links.filter(({ attempts, ok, fault }) => attempts && ok && !fault).length;
+  const retested = style.verbose && cleared > 0 ? ` (${cleared} after a retest)` : "";
+  const carried =
+    links.length === 0
+      ? "No link was tested."
+      : `${passed === links.length ? "All" : `${passed} of`} ${count(links.length, "link")} carried data${retested}.`;
+  const found = tally(findings);
+  return [found ? `${carried} ${style.strong(`${found}.`)}` : passed === links.length ? style.good(carried) : carried];
+}
