@@ -1,0 +1,23 @@
+import { unique } from "../../model/collections.js";
+import { allCaptures, firstCapture, installed } from "./libraries.js";
+import type { Reader } from "./reader.js";
+
+/** `fi_info`, also with -l and --version. */
+export const fiInfo: Reader = {
+  name: "fi_info",
+  command: /^fi_info\b/,
+  starts: /^(?:provider: [\w;]+$|(?:\S*fi_info|libfabric): \d)/,
+  continues: /^(?:(?:fabric|domain|version|type|protocol|libfabric api): |\w+:$|fi_getinfo: )/,
+  answers: /^\w+:$/,
+  read(lines, { command, extent }) {
+    const providers = allCaptures(/^(?:provider: (?=[\w;]+$)|(?=\w+:$))([\w;]+)/, lines);
+    const whole = extent === "whole" && !/ -(?:[pdfct]\b|-prov)/.test(command);
+    // A core provider's version is the release: 117.0 is libfabric 1.17.
+    const [, major, minor] = /^([12])(\d\d)$/.exec(firstCapture(/^version: (\d{3})\./, lines) ?? "") ?? [];
+    const release = firstCapture(/^libfabric: (\d\S*)/, lines);
+    return installed("libfabric", {
+      version: release ?? (major && `${major}.${Number(minor)}`),
+      components: whole && providers ? unique(providers.flatMap((layers) => layers.split(";"))) : undefined,
+    });
+  },
+};

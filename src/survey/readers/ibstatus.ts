@@ -1,0 +1,48 @@
+import { canonicalGid, gidKind } from "../../model/address.js";
+import type { Device } from "../../model/device.js";
+import type { Reader } from "./reader.js";
+import { cutShortRemark, endsEarly, readRecords } from "./records.js";
+import * as values from "./values.js";
+
+const KEYS = "default gid|base lid|sm lid|state|phys state|rate|link_layer";
+
+const LAYOUT = {
+  device: /^Infiniband device ['"`]?([\w.-]+)['"`]? port (\d{1,4})/i,
+  port: /^port (\d{1,4}) status/,
+  portKey: new RegExp(`^(${KEYS})$`),
+};
+
+export const ibstatus: Reader = {
+  name: "ibstatus",
+  command: /^ibstatus\b/,
+  starts: /^Infini[bB]and device \S+ port \d/,
+  continues: new RegExp(`^(?:${KEYS}) ?:`),
+  heading: LAYOUT.device,
+  breaks: new RegExp(`(?<! phys|^phys) (?=(?:${KEYS}): |Infiniband device )`),
+  tail: /^(?:[0-9a-f]{4}:){7}[0-9a-f]{4}$/,
+  fragile: /^(?:default gid|base lid|sm lid):/,
+  read(lines, context) {
+    const records = readRecords(lines, LAYOUT);
+    const devices: Device[] = [];
+    for (const { name, ports } of records) {
+      for (const { number, fields } of ports) {
+        const gid = canonicalGid(fields.get("default gid") ?? "");
+        values.assign(values.portIn(devices, name, number), {
+          state: values.portState(fields.get("state")),
+          physicalState: values.physicalState(fields.get("phys state")),
+          linkLayer: values.linkLayer(fields.get("link_layer")),
+          gids: gid && gidKind(gid) !== "empty" ? [{ index: 0, gid, type: "unknown" }] : [],
+          rateGbps: values.decimal(values.capture(/^([\d.]+) ?Gb/, fields.get("rate"))) || undefined,
+          lanes: values.integer(values.capture(/\((\d+)X/, fields.get("rate"))),
+          lid: values.integer(fields.get("base lid")),
+          smLid: values.integer(fields.get("sm lid")),
+        });
+      }
+    }
+    const cutShort = context.extent !== "part" && endsEarly(records, "", "rate");
+    return {
+      ...values.listing(devices, context, cutShort),
+      remarks: cutShort ? cutShortRemark("ibstatus", records) : [],
+    };
+  },
+};

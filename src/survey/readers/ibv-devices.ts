@@ -1,0 +1,21 @@
+import type { Device } from "../../model/device.js";
+import type { Reader } from "./reader.js";
+import { assign, guid, listing } from "./values.js";
+
+/** `ibv_devices` and `ibv_devinfo -l`. */
+export const ibvDevices: Reader = {
+  name: "ibv_devices",
+  command: /^ibv_devices\b/,
+  starts: /^(?:device node GUID$|\d+ HCAs? found)/,
+  continues: /^(?:[a-z][\w.-]*\d\w*(?: [0-9a-f]{16})?|[\w.-]+ [0-9a-f]{16}|-+ -+)$/,
+  read(lines, context) {
+    const devices = lines
+      .filter((line) => !this.starts.test(line) && !line.startsWith("-"))
+      .map((line) => {
+        const [name = "", nodeGuid] = line.split(" ");
+        return assign<Device>({ name, ports: [] }, { nodeGuid: guid(nodeGuid), provider: "present" });
+      });
+    const facts = { ...listing(devices, context), deviceOrderGuessed: false, libibverbs: true };
+    return facts.devicesComplete && devices.length === 0 ? { ...facts, verbsFailure: "empty" } : facts;
+  },
+};

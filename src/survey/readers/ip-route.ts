@@ -1,0 +1,48 @@
+import { formatSubnet, parseIp, parseSubnet } from "../../model/address.js";
+import type { Route } from "../../model/network.js";
+import type { Reader } from "./reader.js";
+import { assign, integer, wordAfter } from "./values.js";
+
+/** `ip route`, also with -6 and `table all`. */
+export const ipRoute: Reader = {
+  name: "ip route",
+  command: /^ip (?:-\S+ )*r(?!u)/,
+  starts:
+    /^(?:(?:unicast|local|broadcast|multicast|anycast) )?(?:default|\d+\.[\d.]+(?:\/\d+)?|[0-9a-f]*:[0-9a-f:]+(?:\/\d+)?) (?:via \S+ (?:\S+ )?dev |dev (?!\S+ (?:lladdr|FAILED|INCOMPLETE))|proto |nhid |table |metric |src )/,
+  continues: /^(?:nexthop |cache\b|(?:blackhole|unreachable|prohibit|throw) |(?:default|[0-9a-f.:]+\/\d+)$)/,
+  answers: /^(?:default|[0-9a-f.:]+\/\d+)$/,
+  breaks: /(?:\\ ?| )(?=nexthop )/,
+  tail: /^(?:metric \d+|linkdown|src [\d.]+|pref medium)(?: metric \d+| linkdown| pref medium)*$/,
+  read(lines, { command, extent }) {
+    // A part of the table would say that the other routes do not exist.
+    if (extent === "part" || / (?:g|get|dev|match|root|exact|proto|via|default|[\d.]{7,}\S*)(?: |$)/.test(command)) {
+      return { remarks: ["ip route output was left out, as it shows only some routes"] };
+    }
+    const askedTable = wordAfter(command.split(" "), "table");
+    const routes: Route[] = [];
+    let head: string[] = [];
+    for (const line of lines) {
+      const words = line.replace(/^unicast /, "").split(" ");
+      if (words[0] !== "nexthop") head = words;
+      const route = routeOf(head, words, askedTable === "all" ? undefined : askedTable, / -6/.test(command));
+      if (route) routes.push(route);
+    }
+    return { routes };
+  },
+};
+
+/** `hop` is the route's own line, or one of its `nexthop` lines. Other route types have no subnet in front. */
+function routeOf(head: string[], hop: string[], askedTable: string | undefined, ipv6: boolean): Route | undefined {
+  const dev = wordAfter(hop, "dev");
+  const gateway = wordAfter(hop, "via");
+  // An IPv4 route may have an IPv6 gateway: `via inet6 fe80::1`.
+  const via = gateway === "inet6" ? wordAfter(hop, "inet6") : gateway;
+  const everything = ipv6 || gateway?.includes(":") || head.includes("pref") ? "::/0" : "0.0.0.0/0";
+  const to = parseSubnet(head[0] === "default" ? everything : (head[0] ?? ""));
+  if (!to || !dev || (via !== undefined && !parseIp(via))) return undefined;
+  const table = wordAfter(head, "table") ?? askedTable;
+  return assign<Route>(
+    { to: formatSubnet(to), dev },
+    { via, table: table === "main" ? undefined : table, metric: integer(wordAfter(head, "metric")) },
+  );
+}

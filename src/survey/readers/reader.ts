@@ -1,0 +1,54 @@
+import type { Host } from "../../model/cluster.js";
+import type { PciFunction, Port } from "../../model/device.js";
+
+/** An adapter port that a scan of the fabric met. */
+export interface ScannedPort extends Pick<Port, "number" | "lid" | "rateGbps" | "lanes"> {
+  guid: string;
+  nodeGuid: string;
+  /** As the adapter describes itself, usually `node01 mlx5_0`. */
+  description: string;
+}
+
+export interface FabricScan {
+  /** Of every switch and adapter. */
+  nodeGuids: string[];
+  ports: ScannedPort[];
+}
+
+/** What one command's output shows. */
+export interface Facts extends Partial<Omit<Host, "name">> {
+  /** Functions that may be adapters. They find their devices once all output is in. */
+  pciFunctions?: PciFunction[];
+  /** Why libibverbs did not list devices that the kernel may have. */
+  verbsFailure?: "no-driver" | "denied" | "empty";
+  scan?: FabricScan;
+}
+
+export interface Context {
+  /** As it was typed, up to any pipe. Empty where it is not known. */
+  command: string;
+  /** `whole`: all that the command printed. `part`: filtered or shortened. `unknown`: pasted without its command. */
+  extent: "whole" | "unknown" | "part";
+}
+
+/** One text format. It sees trimmed lines with single spaces, so indentation and tabs never matter. */
+export interface Reader {
+  name: string;
+  /** The commands that print it. */
+  command: RegExp;
+  /** A line that only this format has. */
+  starts: RegExp;
+  /** Its other lines, which count once it has started. */
+  continues?: RegExp;
+  /** Lines that mean nothing without their command, such as the answer to `ulimit -l`. */
+  answers?: RegExp;
+  /** A line that one run prints once, so that its repeat begins another run. */
+  heading?: RegExp;
+  /** The spaces at which lines that a web page ran together come apart again. */
+  breaks?: RegExp;
+  /** The rest of a line that a mail program wrapped. */
+  tail?: RegExp;
+  /** A line that would still parse, to a wrong value, had it lost its end. */
+  fragile?: RegExp;
+  read(lines: readonly string[], context: Context): Facts;
+}

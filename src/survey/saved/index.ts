@@ -1,0 +1,26 @@
+import type { Cluster } from "../../model/cluster.js";
+import { UsageError } from "../../model/errors.js";
+import { listSome } from "../../model/text.js";
+import { entriesAt } from "./entries.js";
+import { Intake } from "./intake.js";
+import { sharesOf } from "./owners.js";
+import { Roster } from "./roster.js";
+
+const ADVICE =
+  "On each host, save the output of: ibv_devinfo -v; ibdev2netdev; ip addr; ip route; ulimit -a. Or run the script that wireup survey --script prints.";
+
+/** Reads snapshots, pasted output, host folders and archives into one cluster. It never touches the network. */
+export async function readSaved(paths: string[]): Promise<Cluster> {
+  const roster = new Roster();
+  for (const path of paths) {
+    const intake = new Intake();
+    for await (const entry of entriesAt(path)) await intake.take(entry);
+    for (const { cluster, label } of intake.snapshots) roster.addSnapshot(cluster, label);
+    for (const [folder, contents] of intake.folders) for (const share of sharesOf(folder, contents)) roster.add(share);
+    roster.addRemarks(intake.remarks);
+  }
+  const cluster = roster.finish();
+  if (cluster.hosts.length > 0) return cluster;
+  const why = cluster.remarks ? ` (${cluster.remarks[0]})` : "";
+  throw new UsageError(`nothing usable in ${listSome(paths, 3)}${why}. ${ADVICE}`);
+}

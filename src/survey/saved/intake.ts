@@ -1,0 +1,96 @@
+import { constants } from "node:buffer";
+import type { Cluster } from "../../model/cluster.js";
+import { fileError, UsageError } from "../../model/errors.js";
+import { LIMITS, limitExceeded } from "../../model/limits.js";
+import type { Reading } from "../readers/output.js";
+import { type Budget, packingOf, unpack } from "./archives.js";
+import type { Entry } from "./entries.js";
+import { commandOf, type Place, placeOf, stemOf } from "./layout.js";
+import { readPassage, strayRemark } from "./passages.js";
+import { settingsFileAt } from "./settings-files.js";
+import { parseSnapshot } from "./snapshot.js";
+import { type Bytes, eachLine, peek, textOf } from "./streams.js";
+import { type Passage, Transcript } from "./transcript.js";
+
+/** What a stretch of a file says, and of whom. */
+export interface Part extends Pick<Passage, "hosts" | "byPrompt"> {
+  readings: Reading[];
+}
+
+export interface Folder {
+  files: { stem: string; parts: Part[] }[];
+  sys: { files: Map<string, string>; links: Map<string, string> };
+  bytes: number;
+}
+
+/** All that lies at one --from path, by folder, before it is known which hosts there are. */
+export class Intake {
+  readonly folders = new Map<string, Folder>();
+  readonly snapshots: { label: string; cluster: Cluster }[] = [];
+  readonly remarks: string[] = [];
+
+  async take(entry: Entry, budget?: Budget): Promise<void> {
+    const place = placeOf(entry.path);
+    if (place.role === "other") return;
+    if (entry.link !== undefined) {
+      if (place.role === "sysfs") this.folderAt(place).sys.links.set(place.inner, entry.link);
+      return;
+    }
+    try {
+      await this.read(entry, place, budget);
+    } catch (error) {
+      const problem = error instanceof UsageError ? error : fileError("read", entry.label, error);
+      if (entry.given || /limit of|nested too/.test(problem.message)) throw problem;
+      // The kernel refuses to read many files in sysfs, such as the type of an unused GID.
+      if (place.role !== "sysfs") this.remarks.push(problem.message);
+    }
+  }
+
+  private async read(entry: Entry, place: Place, outer: Budget | undefined): Promise<void> {
+    if (place.role !== "text") return this.keepWhole(entry, place);
+    const [head, bytes] = await peek(entry.open());
+    if (packingOf(head)) {
+      const budget = outer ?? { label: entry.label, bytes: 0, depth: 0 };
+      for await (const inner of unpack(entry, head, bytes, budget)) await this.take(inner, budget);
+    } else if (head.includes(0) || head.includes("1AY&SY")) {
+      for await (const _ of bytes) break;
+      throw new UsageError(`${entry.label} is neither UTF-8 text nor a tar, gzip or xz archive; convert or unpack it`);
+    } else if (head.toString().trimStart().startsWith("{")) {
+      const tooLong = (): Error => new UsageError(`${entry.label} is past the limit of 512 MiB for one snapshot`);
+      const text = await textOf(bytes, constants.MAX_STRING_LENGTH, tooLong);
+      this.snapshots.push({ label: entry.label, cluster: parseSnapshot(text.trimStart(), entry.label) });
+    } else await this.readText(entry, place, bytes);
+  }
+
+  private async keepWhole(entry: Entry, place: Place): Promise<void> {
+    const folder = this.folderAt(place);
+    const tooLong = (): Error => limitExceeded("hostOutputBytes", entry.label);
+    const text = await textOf(entry.open(), LIMITS.hostOutputBytes - folder.bytes, tooLong);
+    folder.bytes += text.length + 1;
+    const file = place.role === "settings" && settingsFileAt(place.inner, text);
+    if (!file) folder.sys.files.set(place.inner, text);
+    else {
+      const readings = [{ source: entry.label, facts: { files: [file] } }];
+      folder.files.push({ stem: stemOf(entry.path), parts: [{ hosts: [], byPrompt: false, readings }] });
+    }
+  }
+
+  private async readText({ label, path, given }: Entry, place: Place, bytes: Bytes): Promise<void> {
+    const transcript = new Transcript(label);
+    const passages = transcript.end(await eachLine(bytes, label, (line) => transcript.add(line)));
+    const unprompted = { command: commandOf(path), extent: given ? "unknown" : "whole" } as const;
+    const parts = passages.flatMap((passage) => {
+      const { readings, strays } = readPassage(passage, unprompted);
+      readings.push(...strayRemark(place.inner, strays));
+      return readings.length > 0 ? { hosts: passage.hosts, byPrompt: passage.byPrompt, readings } : [];
+    });
+    this.folderAt(place).files.push({ stem: stemOf(path), parts });
+  }
+
+  private folderAt({ folder }: Place): Folder {
+    const known = this.folders.get(folder) ?? { files: [], sys: { files: new Map(), links: new Map() }, bytes: 0 };
+    this.folders.set(folder, known);
+    if (this.folders.size > LIMITS.hosts + 1) throw limitExceeded("hosts", folder.replace(/\/.*/, ""));
+    return known;
+  }
+}
