@@ -1,8 +1,68 @@
 import type { Fault } from "../../model/finding.js";
-import type { Setting } from "../../model/setting.js";
-import type { StackName } from "../../model/stack-names.js";
+import { describeSetting, type Setting } from "../../model/setting.js";
+import { STACK_TITLES, type StackName } from "../../model/stack-names.js";
+import { FAMILIES } from "./families.js";
+import { type FamilyInUse, judgeFormerPrefix, judgeName, judgePrefix, type Verdict } from "./judge.js";
+import { misreadValue, shownName } from "./values.js";
 
-/** `stacks` holds the version of each stack that the job uses. */
-export function checkVariables(_settings: Iterable<Setting>, _stacks: ReadonlyMap<StackName, string>): Fault[] {
-  return [];
+/**
+ * Finds the settings that the job's libraries do not read, or misread.
+ * `stacks` holds the version of each stack that the job uses, or "" where it is not known.
+ */
+export function checkVariables(settings: Iterable<Setting>, stacks: ReadonlyMap<StackName, string>): Fault[] {
+  const byName = new Map([...settings].map((setting) => [setting.name, setting]));
+  const inUse = FAMILIES.flatMap((family) => {
+    const version = stacks.get(family.stack);
+    return version === undefined ? [] : { family, version };
+  });
+  return [...byName.values()].flatMap((setting) => {
+    const own = inUse.find(({ family }) => setting.name.startsWith(family.prefix));
+    const verdict = judge(setting.name, own, inUse);
+    if (verdict) return nameFault(setting, verdict, byName.has(verdict.meant ?? ""));
+    return (own && misreadValue(setting, STACK_TITLES[own.family.stack])) ?? [];
+  });
+}
+
+function judge(name: string, own: FamilyInUse | undefined, inUse: FamilyInUse[]): Verdict | undefined {
+  const mvapich = inUse.find(({ family }) => family.stack === "mvapich");
+  if (!own && mvapich && name.startsWith("MV2_")) return judgeFormerPrefix(name, mvapich);
+  const misplaced = inUse.map((other) => judgePrefix(name, other)).find(Boolean);
+  return misplaced ?? (own && judgeName(name, own));
+}
+
+const MESSAGES: Record<Verdict["kind"], (name: string, verdict: Verdict) => string> = {
+  renamed: (name, { library, release }) => `${library} does not read ${name}, which was replaced in ${release}.`,
+  removed: (name, { library, release }) => `${library} does not read ${name}, which is gone since ${release}.`,
+  "too-new": (name, { library, release }) => `${library} does not read ${name}, which is in ${release} and later.`,
+  misspelt: (name, { library }) => `${library} has no setting ${name}, which looks like a slip for another.`,
+  "wrong-case": (name, { library }) => `${library} does not read ${name}, because names are case-sensitive.`,
+  "wrong-prefix": (name, { library }) => `${library} does not read ${name}, which has the wrong prefix.`,
+  unknown: (name, { library }) => `${name} is not among the known settings of ${library}.`,
+};
+
+function nameFault(setting: Setting, verdict: Verdict, meantIsSet: boolean): Fault {
+  const { kind, meant, sameValue } = verdict;
+  // One site-wide file or login profile often serves several releases, so its dated names are no fault of the job's.
+  const siteWide = setting.source === "file" || setting.source === "host";
+  const dated = kind === "removed" || kind === "too-new" || (kind === "renamed" && !sameValue);
+  const harmless = kind === "unknown" || meantIsSet || (dated && siteWide);
+  const moves = meant !== undefined && sameValue && !meantIsSet;
+  return {
+    cause: "unknown-variable",
+    severity: harmless ? "note" : "warning",
+    message: MESSAGES[kind](shownName(setting.name), verdict),
+    evidence: [describeSetting(setting)],
+    consequence:
+      kind === "unknown" ? "Unless a plug-in or a vendor's build reads it, it has no effect." : "It has no effect.",
+    fix: fixFor(verdict, meantIsSet),
+    ...(moves && { settings: { [setting.name]: null, [meant]: setting.value } }),
+    blame: "job",
+  };
+}
+
+function fixFor({ kind, meant, release }: Verdict, meantIsSet: boolean): string {
+  if (meant)
+    return meantIsSet ? `Remove it; ${shownName(meant)} is set too.` : `Use ${meant.replace(/^OMPI_MCA_/, "--mca ")}.`;
+  if (kind === "too-new") return `Remove it, or move to ${release} or later.`;
+  return kind === "unknown" ? "Check its spelling in the library's manual." : "Remove it.";
 }
