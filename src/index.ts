@@ -1,4 +1,5 @@
 export { type ExplainOptions, explain } from "./commands/explain.js";
+export { collectorScript, type SurveyOptions, survey } from "./commands/survey.js";
 export { LogReader } from "./explain/log-reader.js";
 export { CAUSES, type CauseId } from "./model/causes.js";
 export type { CheckReport, Selection } from "./model/check-report.js";

@@ -40,6 +40,8 @@ export interface Job {
   underSlurm: boolean;
   /** How to run a command in the ranks' container: words to put before it, and options for srun. */
   container?: { prefix: string[]; srunOptions: string[] };
+  /** The running worker on this host that the job was read from. */
+  pid?: number;
   /** What could not be worked out, in the user's words. */
   unresolved: string[];
 }

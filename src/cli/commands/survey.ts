@@ -1,0 +1,36 @@
+import { UsageError } from "../../model/errors.js";
+import { examples, launcherOption, type Register, sourceCommand } from "../options.js";
+import { emit } from "../output.js";
+
+export const registerSurvey: Register = (program, launch) => {
+  sourceCommand(program, "survey")
+    .description("collect the hosts' RDMA facts, and show or save them")
+    .usage("[options] [-- launch command]")
+    .addOption(launcherOption())
+    .option("-o, --output <file>", "save a snapshot, for --from and diff")
+    .option("--script", "print the collector, to run with clush or pdsh")
+    .addHelpText(
+      "after",
+      examples(
+        "wireup survey --hosts 'node[01-64]' -o cluster.json",
+        "wireup survey --hosts 'worker-[0-3]' --exec 'kubectl exec -i {host} --'",
+        "wireup survey -o job.json -- srun -N4 ./solver",
+        "wireup survey --script | clush -a sh >facts.txt",
+      ),
+    )
+    .action(async (options) => {
+      const { collectorScript, survey } = await import("../../commands/survey.js");
+      if (options.script) {
+        if (Object.keys(options).length > 1 || launch.length > 0) {
+          throw new UsageError("--script only prints the collector, and takes no other options");
+        }
+        process.stdout.write(collectorScript());
+        return;
+      }
+      const { onProgress } = await import("../progress.js");
+      const { renderSurvey } = await import("../../report/text/survey.js");
+      const cluster = await survey({ ...options, onProgress });
+      await emit(cluster, (report, style) => renderSurvey(report, style, options.output), options);
+      if (cluster.hosts.some(({ unreachable }) => unreachable)) process.exitCode = 1;
+    });
+};

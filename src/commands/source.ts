@@ -1,0 +1,20 @@
+import type { Cluster } from "../model/cluster.js";
+import { UsageError } from "../model/errors.js";
+import { bareJob, type Job } from "../model/job.js";
+import { type LiveOptions, liveTarget } from "./live-target.js";
+
+export { liveTarget };
+
+export interface SourceOptions extends LiveOptions {
+  /** Saved facts. With them, no host is contacted. */
+  from?: string[];
+  onProgress?(done: number, total: number): void;
+}
+
+/** The facts about the hosts, saved or live. Live hosts are seen as the job's ranks would see them. */
+export async function loadCluster(options: SourceOptions, job: Job = bareJob()): Promise<Cluster> {
+  if (!options.from?.length) return (await import("./live-survey.js")).surveyLive(options, job);
+  const live = (["hosts", "hostfile", "via", "exec"] as const).find((name) => options[name] !== undefined);
+  if (live) throw new UsageError(`--from reads saved facts, so it cannot go with --${live}`);
+  return (await import("../survey/saved/index.js")).readSaved(options.from);
+}

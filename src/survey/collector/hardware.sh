@@ -1,0 +1,123 @@
+# One grep reads many files, and carries on past those that the kernel refuses to read.
+
+devices() {
+  ib=sys/class/infiniband net=sys/class/net gpu=sys/bus/pci/drivers
+  section links
+  ls -ldn $ib/* $ib/*/device $ib/*/device/driver $ib/*/device/physfn $ib/*/device/net/* $net/* $net/*/master \
+    $gpu/nvidia/0* $gpu/amdgpu/0* sys/module/nvidia_peermem sys/module/nv_peer_mem sys/kernel/mm/memory_peers/* \
+    etc/libibverbs.d/*.driver
+
+  section files
+  set -- sys/class/infiniband_verbs/*/ibdev
+  for device in $ib/*; do
+    for file in node_type node_guid fw_ver board_id parent; do set -- "$@" "$device/$file"; done
+  done
+  for function in $ib/*/device $gpu/nvidia/0* $gpu/amdgpu/0*; do
+    set -- "$@" "$function/vendor" "$function/numa_node" "$function"/current_link_* "$function"/max_link_*
+  done
+  grep -H '' "$@" $ib/*/tc/*/traffic_class sys/kernel/config/rdma_cm/*/ports/*/default_roce_*
+  grep -H '' $ib/*/ports/*/state $ib/*/ports/*/phys_state $ib/*/ports/*/link_layer $ib/*/ports/*/rate \
+    $ib/*/ports/*/lid $ib/*/ports/*/sm_lid
+  counters
+  tables
+  for node in dev/infiniband/uverbs* dev/infiniband/rdma_cm; do
+    if [ -r "$node" ] && [ -w "$node" ]; then echo "$node:ok"; elif [ -e "$node" ]; then echo "$node:denied"; fi
+  done
+}
+
+# Each read is a query to the firmware, so counters of traffic are passed over.
+counters() {
+  set -- $ib/*/ports/*/*counters/*err* $ib/*/ports/*/counters/link_downed $ib/*/ports/*/counters/*discards \
+    $ib/*/ports/*/counters/*dropped $ib/*/ports/*/hw_counters/out_of_* $ib/*/ports/*/hw_counters/duplicate* \
+    $ib/*/ports/*/hw_counters/*retrans*
+  grep -H '' "$@"
+}
+
+# GID tables have gaps, so all entries are read, but only those in use are sent.
+tables() {
+  grep -rHv '^0x[08]000$' $ib/*/ports/*/pkeys
+  used=$(grep -rHv ':0000:0000:0000:0000$' $ib/*/ports/*/gids)
+  [ "$used" ] || return 0
+  printf '%s\n' "$used"
+  for entry in $used; do
+    index=${entry##*/} attributes=${entry%/gids/*}/gid_attrs
+    printf '%s\n' "$attributes/types/${index%%:*}" "$attributes/ndevs/${index%%:*}"
+  done | xargs grep -H ''
+}
+
+system() {
+  section files
+  grep -H '' proc/sys/kernel/hostname proc/sys/kernel/osrelease sys/devices/system/cpu/online "proc/$process/uid_map"
+  grep -HE '^(Max (locked memory|open files)|CapEff|NVRM)' "proc/$process/limits" "proc/$process/status" \
+    proc/driver/nvidia/version
+  section shm
+  df -Pk dev/shm
+  if have ofed_info; then
+    section ofed
+    briefly ofed_info -s | framed
+  fi
+}
+
+network() {
+  section files
+  conf=proc/sys/net/ipv4/conf
+  grep -H '' $net/*/ifindex $net/*/iflink $net/*/type $net/*/flags $net/*/operstate $net/*/mtu $net/*/address \
+    $net/*/dev_port $net/*/dev_id $conf/*/arp_ignore $conf/*/arp_announce $conf/*/arp_filter $conf/*/rp_filter \
+    $net/*/qos/pfc $net/*/qos/trust $net/*/ecn/roce_[nr]p/enable/* $net/*/ecn/roce_np/cnp_dscp
+  grep -H ^DEVTYPE $net/*/uevent
+  # Unlike /sys, /proc/net always shows this process's own network namespace.
+  grep -Ho '^[^:|]*:' proc/net/dev
+  if addresses=$(ip -o addr) && [ "$addresses" ]; then
+    section addresses
+    printf '%s\n' "$addresses"
+    for family in -4 -6; do
+      section routes $family
+      ip $family route show table all | grep -vE '^(local|broadcast|multicast|anycast) '
+    done
+    section rules
+    ip -4 rule
+    ip -6 rule
+    section neighbours
+    ip neigh | grep -E 'lladdr ([0-9a-f]{2}:){19}' | head -n 256
+  else
+    grep -H '' proc/net/route proc/net/if_inet6 proc/net/fib_trie
+  fi
+}
+
+verbs() {
+  have ibv_devinfo || return 0
+  section verbs-list
+  briefly ibv_devinfo -l | framed
+  section verbs
+  briefly ibv_devinfo -v | grep -E '(hca_id|transport|vendor_(part_)?id|max_(qp|qp_wr|cqe)|port|state|_mtu|link_layer):'
+}
+
+flow_control() {
+  have dcb || return 0
+  for card in $ib/*/device/net/*; do
+    read -r type <"$net/${card##*/}/type" && [ "$type" = 1 ] || continue
+    section pfc "${card##*/}"
+    dcb pfc show dev "${card##*/}" prio-pfc
+  done
+}
+
+# Only root may read the part of PCI configuration space that holds ACS.
+access_control() {
+  set -- $gpu/nvidia/0* $gpu/amdgpu/0*
+  [ -e "$1" ] || [ -e "${2-}" ] || return 0
+  have lspci && [ "$(id -u)" = 0 ] || return 0
+  section acs
+  briefly lspci -D -vvv -d ::0604 | grep -E '^[0-9a-f]|Bus: primary|ACSCtl:'
+}
+
+hardware() {
+  cd "$root/" || return
+  devices
+  system
+  network
+  set -- $ib/*
+  [ -e "$1" ] || return 0
+  verbs
+  flow_control
+  access_control
+}

@@ -1,0 +1,78 @@
+import { basename, dirname, isAbsolute } from "node:path";
+import type { Job, JobSetting } from "../../model/job.js";
+import { shellWord } from "../../model/shell.js";
+
+/** Whoever launches the job. */
+export interface Caller {
+  folder: string;
+  env: Readonly<Record<string, string | undefined>>;
+  /** The ranks see the caller's files and search paths, which in a container they do not. */
+  sharesFiles: boolean;
+}
+
+/** The collector's function for the library that each launcher comes with. */
+const FAMILIES: Record<string, string> = {
+  openmpi: "open_mpi",
+  hydra: "mpich_family",
+  mpirun_rsh: "mpich_family",
+  "intel-hydra": "intel_mpi",
+  hpmpi: "hp_mpi",
+};
+
+const SEARCH_PATHS: Record<string, string> = {
+  PATH: "program_path",
+  LD_LIBRARY_PATH: "library_path",
+  PYTHONPATH: "python_path",
+};
+
+/** Variables that decide which files a stack reads or loads. */
+const FILE_VARIABLES =
+  /^(NCCL_(CONF_FILE|NET_PLUGIN)|DAT_OVERRIDE|UCX_CONFIG_DIR|MV2_(USER_CONFIG|RDMA_CM_CONF_FILE_PATH)|OMPI_MCA_(mca_(base_)?|btl_openib_device_)param_files|I_MPI_OFI_LIBRARY_INTERNAL|FI_PROVIDER_PATH)$/;
+
+const PYTHON_COMMAND = /^(python[\d.]*|torchrun|deepspeed|accelerate)$/;
+
+/** What the collector must know to find the libraries and settings files that this job would use. */
+export function jobLines(job: Job, caller: Caller): string[] {
+  const facts = {
+    job_folder: caller.folder,
+    job_program: job.program[0],
+    mpi_launcher: FAMILIES[job.launcher],
+    job_launcher: job.launcherPath,
+    launcher_path: caller.sharesFiles && job.launcherPath ? caller.env.PATH : undefined,
+    python_command: job.command.find((word) => PYTHON_COMMAND.test(basename(word))),
+    python_script: job.program.find((word) => word.endsWith(".py")),
+  };
+  const lines = [
+    ...Object.entries(facts).flatMap(([name, value]) => (value ? assignment(name, value) : [])),
+    ...(caller.sharesFiles ? inheritedPaths(job, caller) : []),
+    ...job.settings.flatMap((setting) => settingLine(setting, job)),
+  ];
+  if (job.pid === undefined) return lines;
+  return [...lines, onLaunchHost(job, `watch_process ${job.pid}`)];
+}
+
+function assignment(name: string, value: string): string {
+  return `${name}=${shellWord(value)}`;
+}
+
+function onLaunchHost({ launchHost }: Job, line: string): string {
+  return launchHost === undefined ? line : `[ "$(uname -n)" != ${shellWord(launchHost)} ] || ${line}`;
+}
+
+/** Hydra hands on the caller's whole environment. Open MPI hands on what `-x` names, and its own prefix. */
+function inheritedPaths({ launcher, launcherPath = "", command }: Job, { env }: Caller): string[] {
+  const handedOn = (name: string): boolean =>
+    launcher.endsWith("hydra") || command.some((word, at) => word === name && command[at - 1] === "-x");
+  const lines = Object.entries(SEARCH_PATHS).flatMap(([name, variable]) => {
+    const value = env[name];
+    return value !== undefined && handedOn(name) ? assignment(variable, value) : [];
+  });
+  if (launcher !== "openmpi" || !isAbsolute(launcherPath)) return lines;
+  return [...lines, `${assignment("library_path", `${dirname(dirname(launcherPath))}/lib`)}:$library_path`];
+}
+
+function settingLine({ name, value, reach }: JobSetting, job: Job): string[] {
+  const variable = FILE_VARIABLES.test(name) ? name : Object.hasOwn(SEARCH_PATHS, name) && SEARCH_PATHS[name];
+  if (!variable || reach === "none") return [];
+  return [reach === "all" ? assignment(variable, value) : onLaunchHost(job, assignment(variable, value))];
+}

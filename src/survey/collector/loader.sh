@@ -1,0 +1,144 @@
+# Finds shared libraries as ld.so would, without running anything: ldd can execute the file that it is given.
+
+loader='
+function quoted(text) { gsub(/\047/, "\047\"\047\"\047", text); return "\047" text "\047" }
+function readable(path,   line, status) { status = (getline line <path); close(path); return status > 0 }
+function read_bytes(path, offset, size,   command, line, fields, count, i, total) {
+  split("", byte)
+  command = sprintf("exec od -An -v -tu1 -j %.0f -N %.0f ", offset, size) quoted(path)
+  for (total = 0; (command | getline line) > 0; ) {
+    count = split(line, fields)
+    for (i = 1; i <= count; i++) byte[total++] = fields[i] + 0
+  }
+  close(command)
+  return total
+}
+function number(at, size,   value) {
+  for (value = 0; size-- > 0; ) value = value * 256 + byte[at + size]
+  return value
+}
+function string(path, offset,   text) {
+  for (text = ""; length(text) < 65536; offset++) {
+    if (offset < window || offset >= window + window_size) window_size = read_bytes(path, window = offset, 1024)
+    if (!byte[offset - window]) break
+    text = text sprintf("%c", byte[offset - window])
+  }
+  return text
+}
+# Sets needs[1..n], rpath and runpath from the dynamic section of a 64-bit little-endian ELF file, and returns n.
+function read_elf(path,   table, count, at, loads, start, address, extent, dynamic, size, strings, n, i, tag, tags, values) {
+  rpath = runpath = ""
+  if (read_bytes(path, 0, 1024) < 64 || number(0, 4) != 1179403647 || byte[4] != 2 || byte[5] != 1) return 0
+  table = number(32, 8); count = number(56, 2)
+  if (table + count * 56 > 1024) { read_bytes(path, table, count * 56); table = 0 }
+  for (at = table; count-- > 0; at += 56) {
+    if (number(at, 4) == 2) { dynamic = number(at + 8, 8); size = number(at + 32, 8) }
+    if (number(at, 4) == 1) { start[++loads] = number(at + 8, 8); address[loads] = number(at + 16, 8); extent[loads] = number(at + 32, 8) }
+  }
+  if (!size) return 0
+  size = read_bytes(path, dynamic, size < 16384 ? size : 16384)
+  for (at = count = 0; at < size && (tag = number(at, 8)); at += 16) {
+    if (tag == 5) strings = number(at + 8, 8)
+    if (tag == 1 || tag == 15 || tag == 29) { tags[++count] = tag; values[count] = number(at + 8, 8) }
+  }
+  for (i = 1; i <= loads; i++) if (strings >= address[i] && strings < address[i] + extent[i]) break
+  if (i > loads) return 0
+  strings += start[i] - address[i]
+  window_size = n = 0
+  for (i = 1; i <= count; i++) {
+    if (tags[i] == 1) needs[++n] = string(path, strings + values[i])
+    else if (tags[i] == 15) rpath = from_origin(string(path, strings + values[i]), path)
+    else runpath = from_origin(string(path, strings + values[i]), path)
+  }
+  return n
+}
+function from_origin(folders, path,   done) {
+  sub(/\/[^\/]*$/, "", path)
+  for (done = ""; match(folders, /[$](ORIGIN|[{]ORIGIN[}])/); folders = substr(folders, RSTART + RLENGTH))
+    done = done substr(folders, 1, RSTART - 1) path
+  return done folders
+}
+function in_folders(name, folders,   list, count, i) {
+  count = split(folders, list, ":")
+  for (i = 1; i <= count; i++) if (list[i] != "" && readable(list[i] "/" name)) return list[i] "/" name
+  return ""
+}
+function locate(name, before, after,   path) {
+  if (name ~ /\//) return name
+  path = in_folders(name, before ":" ENVIRON["library_path"] ":" after)
+  if (path == "" && name in cache) path = cache[name]
+  return path != "" ? path : in_folders(name, "/lib64:/usr/lib64:/lib:/usr/lib")
+}
+# Standard input is the list of ldconfig -p, in which 32-bit libraries say only (libc6).
+$2 != "(libc6)" && / => / && !($1 in cache) { cache[$1] = $NF }
+END {
+  count = split(ENVIRON["objects"], queue, "\n")
+  for (at = 1; at <= count && at <= 100; at++) {
+    if (queue[at] == "") continue
+    n = read_elf(queue[at])
+    inherited = rpath ":" parent_rpath[at]
+    for (i = 1; i <= n; i++) {
+      name = needs[i]
+      if (name in found || name ~ /^(ld-|ld64|lib(c|m|dl|rt|util|pthread|gcc_s|stdc[+][+]|gfortran|quadmath|gomp|atomic|z|numa|hwloc|pmix|nl-.*|event.*)[.]so|lib(cu|nv|mkl))/) continue
+      path = found[name] = locate(name, runpath == "" ? inherited : "", runpath)
+      print (path == "" ? "missing " : "loaded ") name " " path
+      if (path == "" || name ~ /^lib(uc[pstm]|fabric|nccl|ibverbs|rdmacm|curl|mca_common.*|open-rte)[.]/) continue
+      queue[++count] = path
+      parent_rpath[count] = inherited
+    }
+    # dlopen searches as for a needed library of the object that calls it.
+    if (queue[at] ~ /\/libmpi[^\/]*$/) { mpi_rpath = runpath == "" ? inherited : ""; mpi_runpath = runpath }
+  }
+  count = split(ENVIRON["optional"], list, " ")
+  for (i = 1; i <= count; i++)
+    if (!(list[i] in found) && (path = locate(list[i], mpi_rpath, mpi_runpath)) != "") print "available " list[i] " " path
+  for (name in cache) { print "cache - -"; break }
+}'
+
+# resolve OBJECTS NAMES: prints "loaded NAME PATH" or "missing NAME" for all that the objects (one to a line) need,
+# and "available NAME PATH" for those of the further names that dlopen would find.
+resolve() {
+  ldconfig -p | objects=$1 optional=$2 library_path=$library_path awk "$loader"
+}
+
+# lookup STATE PATTERN: sets $state and $path from the first such line in $resolved.
+lookup() {
+  while read -r state name path; do
+    case $state in $1) case $name in $2) return 0 ;; esac ;; esac
+  done <<END
+$resolved
+END
+  path=
+  return 1
+}
+
+# Sets $path to the real place of a library, $folder to its folder and $prefix to its installation.
+place() {
+  path=$(readlink -f "$1") || path=$1
+  case $1 in /proc/*/root/*) path=$1 ;; esac
+  folder=${path%/*}
+  case $folder/ in
+    */lib/*) prefix=${path%/lib/*} ;;
+    */lib64/*) prefix=${path%/lib64/*} ;;
+    *) prefix=${folder%/*} ;;
+  esac
+  prefix=${prefix:-/usr}
+}
+
+# find_program NAME [SEARCH_PATH]: sets $path to a program as the job would find it.
+find_program() {
+  case $1 in
+    '') path= ;;
+    /*) path=$1 ;;
+    */*) path=$PWD/$1 ;;
+    *)
+      IFS=:
+      for path in ${2:-$program_path} "$PWD"; do
+        path=$path/$1
+        [ -f "$path" ] && [ -x "$path" ] && break
+      done
+      unset IFS
+      ;;
+  esac
+  [ -f "$path" ]
+}

@@ -1,0 +1,27 @@
+import { STACK_VARIABLE_PREFIXES } from "../../model/stack-names.js";
+import hardware from "./hardware.sh";
+import job from "./job.sh";
+import loader from "./loader.sh";
+import main from "./main.sh";
+import output from "./output.sh";
+import python from "./python.sh";
+import settings from "./settings.sh";
+import stacks from "./stacks.sh";
+
+export const FIRST_LINE = "@wireup-survey 1";
+export const LAST_LINE = "@wireup-end";
+
+/** The collector, for any POSIX sh. `jobLines` are shell assignments that tell it about the job. */
+export function collectorScript(jobLines: readonly string[] = []): string {
+  const heading = [
+    "#!/bin/sh",
+    "# wireup's collector. It prints this host's RDMA facts, needs no root, and writes nothing.",
+    "# Read what it prints with: wireup check --from FILE",
+    "",
+    `stack_variables='^(${STACK_VARIABLE_PREFIXES.join("|")})'`,
+    "describe_job() {",
+    ...[":", ...jobLines].map((line) => `  ${line}`),
+    "}\n",
+  ];
+  return [heading.join("\n"), output, hardware, loader, python, stacks, settings, job, main].join("\n");
+}

@@ -1,0 +1,69 @@
+import { type Host, Library, SettingsFile } from "../../model/cluster.js";
+import { unique } from "../../model/collections.js";
+import type { StackName } from "../../model/stack-names.js";
+import { fiInfo } from "../readers/fi-info.js";
+import { allCaptures, firstCapture } from "../readers/libraries.js";
+import { mpichversion } from "../readers/mpichversion.js";
+import { ompiInfo } from "../readers/ompi-info.js";
+import { readWith } from "../readers/output.js";
+import type { Reader } from "../readers/reader.js";
+import { ucxInfo } from "../readers/ucx-info.js";
+import { nonEmpty, seen } from "../sysfs/tree.js";
+import type { Collected, Section } from "./sections.js";
+
+type Describe = (lines: string[]) => Partial<Library> | undefined;
+
+const readBy =
+  (reader: Reader): Describe =>
+  (lines) =>
+    readWith(reader, lines.join("\n")).libraries?.[0];
+
+/** `ucx_info -d` would open every device, so UCX's transports are told by its module files. */
+function ucxTransports(lines: string[]): string[] | undefined {
+  const modules = allCaptures(/^module libuct_(\w+)\.so/, lines);
+  return modules && unique(["self", "tcp", "posix", "sysv", ...modules]);
+}
+
+const DESCRIPTIONS: Partial<Record<StackName, Describe>> = {
+  openmpi: readBy(ompiInfo),
+  // Without this the family is not known: it may be a vendor's MPI that wireup does not model.
+  mpich: (lines) => readBy(mpichversion)(lines) ?? { stack: undefined },
+  libfabric: readBy(fiInfo),
+  ucx: (lines) => ({ ...readBy(ucxInfo)(lines), components: ucxTransports(lines) }),
+  intelmpi: (lines) => ({
+    version: firstCapture(/Version (\d[\d.]*(?: Update \d+)?)/, lines)?.replace(/(\.0)? Update /, "$1."),
+  }),
+  hpmpi: (lines) => ({ version: firstCapture(/MPI 0?(\d+(?:\.\d+)+)/, lines)?.replace(/\.0(\d)/g, ".$1") }),
+  nccl: (lines) => ({
+    version: firstCapture(/^NCCL version (\d[\d.]*)/, lines),
+    components: allCaptures(/^plugin (.+)/, lines) ?? [],
+  }),
+};
+
+export function readSoftware(collected: Collected): Pick<Host, "libraries" | "files" | "env" | "remarks"> {
+  const variables = collected.lines("environment").map((line) => /^([^=]*)=(.*)/s.exec(line)?.slice(1) ?? [line, ""]);
+  return seen({
+    libraries: collected.all("library").flatMap(readLibrary),
+    files: collected.all("settings").flatMap(readSettingsFile),
+    env: Object.fromEntries(variables.sort()),
+    remarks: nonEmpty([
+      ...collected
+        .all("unfound")
+        .map(({ subject }) => `${subject} was not found, so the job's libraries are not known`),
+      ...collected.all("unreadable").map(({ subject }) => `${subject} is closed to this user or too large`),
+    ]),
+  });
+}
+
+function readLibrary({ subject, lines }: Section): Library[] {
+  const [, word, foundBy, path] = /^(\S+) (\S+) (.*)/.exec(subject) ?? [];
+  const stack = Library.shape.stack.safeParse(word).data;
+  const library = Library.safeParse({ stack, ...(stack && DESCRIPTIONS[stack]?.(lines)), foundBy, path }).data;
+  return library ? [seen(library)] : [];
+}
+
+function readSettingsFile({ subject, lines }: Section): SettingsFile[] {
+  const [, name, scope, path] = /^(\S+) (\S+) (.*)/.exec(subject) ?? [];
+  const file = SettingsFile.safeParse({ name, path, scope, text: lines.join("\n") }).data;
+  return file ? [file] : [];
+}

@@ -1,0 +1,46 @@
+import type { Host } from "../../model/cluster.js";
+import { type Answer, askHosts, type Transport } from "../../remote/index.js";
+import { collectorScript, LAST_LINE } from "../collector/script.js";
+import { readCollectorOutput } from "./read.js";
+
+export interface SurveyRequest {
+  hosts: readonly string[];
+  transport: Transport;
+  /** Words that lead into the job's container. */
+  prefix: readonly string[];
+  jobLines: readonly string[];
+  fanout: number;
+  timeoutSeconds: number;
+  onProgress?(done: number, total: number): void;
+}
+
+/** The hosts in the order given. One that gives no whole answer is `unreachable`. */
+export async function surveyHosts(request: SurveyRequest): Promise<Host[]> {
+  const { hosts, transport, prefix, jobLines, fanout, timeoutSeconds, onProgress } = request;
+  const surveyed = new Map<string, Host>();
+  // With --export=NONE, srun has no PATH to find sh on.
+  const shell = [...prefix, "/bin/sh", "-s"];
+  const script = collectorScript(jobLines);
+  onProgress?.(0, hosts.length);
+  await askHosts(transport, hosts, { shell, script, lastLine: LAST_LINE, fanout, timeoutSeconds }, (answer) => {
+    surveyed.set(answer.host, hostOf(answer, transport));
+    onProgress?.(surveyed.size, hosts.length);
+  });
+  return hosts.flatMap((name) => surveyed.get(name) ?? []);
+}
+
+function hostOf({ host: name, output, failure }: Answer, transport: Transport): Host {
+  const [host] = failure ? [] : readCollectorOutput(output, name);
+  if (!host) return { name, devices: [], unreachable: (failure ?? "its answer was not understood") + lastStep(output) };
+  const collectedVia = transport.via(name);
+  // Node raises its own limit of open files, and these two ways hand that on.
+  if (collectedVia === "local" || collectedVia === "srun") delete host.limits?.openFiles;
+  // Slices of the output would keep all of it in memory.
+  return structuredClone({ ...host, name, collectedVia });
+}
+
+/** Tells a host that was never reached from one on which a read hung. */
+function lastStep(output: string): string {
+  const step = /^@wireup ([a-z-]+)/.exec(output.slice(output.lastIndexOf("\n@wireup ") + 1))?.[1];
+  return step ? `; the collector had got as far as "${step}"` : "";
+}

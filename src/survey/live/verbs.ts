@@ -1,0 +1,53 @@
+import type { Host } from "../../model/cluster.js";
+import type { Device } from "../../model/device.js";
+import { ibvDevinfo } from "../readers/ibv-devinfo.js";
+import { readWith } from "../readers/output.js";
+import { assign } from "../readers/values.js";
+import { uverbsNodes } from "../sysfs/devices.js";
+import { seen } from "../sysfs/tree.js";
+import type { Collected } from "./sections.js";
+
+type Verbs = Pick<Host, "devices" | "deviceOrderGuessed" | "libibverbs" | "rdmaCm">;
+
+/** Adds to the kernel's devices what user space makes of them, and puts them in libibverbs' order. */
+export function readVerbs(collected: Collected, devices: readonly Device[]): Verbs {
+  const [heading = "", ...rest] = collected.lines("verbs-list").map((line) => line.trim());
+  const listed = /^\d+ HCAs? found/.test(heading) ? rest.filter(Boolean) : undefined;
+  const details = readWith(ibvDevinfo, collected.text("verbs")).devices ?? [];
+  const nodes = uverbsNodes(collected.root);
+  const library = collected.all("libibverbs")[0]?.subject;
+  // A job that brings its own libibverbs brings its own providers, which the system's tools know nothing of.
+  const systemLibrary = !library || /^(\/usr)?\/lib/.test(library);
+  const noProviders = Boolean(library) && collected.listed("etc/libibverbs.d").length === 0;
+  for (const device of devices) {
+    const node = nodes.get(device.name);
+    const access = node ? accessTo(collected, node) : "missing";
+    const unclaimed = access === "ok" && systemLibrary && (listed ? !listed.includes(device.name) : noProviders);
+    assign(device, { access, provider: listed?.includes(device.name) ? "present" : unclaimed ? "missing" : undefined });
+    addDetails(
+      device,
+      details.find(({ name }) => name === device.name),
+    );
+  }
+  const place = ({ name }: Device): number => (listed?.includes(name) ? listed.indexOf(name) : devices.length);
+  return seen({
+    devices: devices.toSorted((a, b) => place(a) - place(b)),
+    deviceOrderGuessed: (devices.length > 1 && !listed?.length) || undefined,
+    libibverbs: listed ? true : library === undefined ? undefined : library !== "",
+    rdmaCm: accessTo(collected, "rdma_cm"),
+  });
+}
+
+function accessTo({ root }: Collected, node: string): "ok" | "denied" | "missing" {
+  const verdict = root.text(`dev/infiniband/${node}`);
+  return verdict === "ok" || verdict === "denied" ? verdict : "missing";
+}
+
+function addDetails(device: Device, details: Device | undefined): void {
+  if (!details) return;
+  assign(device, { vendorId: details.vendorId, partId: details.partId, limits: details.limits });
+  for (const port of device.ports) {
+    const { activeMtu, maxMtu } = details.ports.find(({ number }) => number === port.number) ?? {};
+    assign(port, { activeMtu, maxMtu });
+  }
+}
