@@ -131,7 +131,7 @@ const CALLS: Record<CallName, Call> = {
         means: "The kernel could not pin a buffer, as happens to GPU memory without a peer-memory driver.",
       },
       {
-        on: ["EINVAL", "EOPNOTSUPP"],
+        on: ["EINVAL", "EOPNOTSUPP", "EPROTONOSUPPORT"],
         possible: ["gpudirect-unavailable", "version-mismatch", "memlock-limit", "not-fabric"],
         means: "The driver refused to register this kind of memory.",
       },
@@ -184,7 +184,15 @@ const CALLS: Record<CallName, Call> = {
       },
     ],
     otherwise: {
-      possible: ["transport-unavailable", "no-rdma-device", "rdma-cm-no-address", "provider-missing"],
+      possible: [
+        "transport-unavailable",
+        "no-rdma-device",
+        "rdma-cm-no-address",
+        "provider-missing",
+        "device-missing",
+        "port-down",
+        "memlock-limit",
+      ],
       means: "No libfabric provider offers what was asked for.",
     },
   },
@@ -248,4 +256,39 @@ export function judgeCall(name: CallName, errno: Errno | undefined): Verdict {
   if (errno === "EMFILE") return OUT_OF_DESCRIPTORS;
   const { errnos, otherwise } = CALLS[name];
   return errnos.find(({ on }) => errno && on.includes(errno)) ?? otherwise;
+}
+
+/** What an errno suggests when the call is not known. */
+const ANY_CALL: Call["errnos"] = [
+  {
+    on: ["ENOMEM", "EAGAIN"],
+    possible: ["memlock-limit", "resource-exhausted", "not-fabric"],
+    means: "A library ran short of memory or of another resource.",
+  },
+  { on: ["ENOSPC"], possible: ["shm-too-small", "resource-exhausted"], means: "A library ran out of room." },
+  {
+    on: ["ENODEV"],
+    possible: ["no-rdma-device", "transport-unavailable", "device-missing"],
+    means: "A library found no device.",
+  },
+  { on: ["ENETDOWN"], possible: ["port-down", "no-subnet-manager"], means: "A library found the network down." },
+  {
+    on: ["EACCES", "EPERM"],
+    possible: ["device-permission", "not-fabric"],
+    means: "The kernel refused a library's request.",
+  },
+  {
+    on: ["EOPNOTSUPP", "EPROTONOSUPPORT", "ENOSYS"],
+    possible: ["version-mismatch", "unsupported-adapter", "transport-unavailable"],
+    means: "The driver does not offer what a library asked for.",
+  },
+  {
+    on: ["EHOSTUNREACH", "ENETUNREACH", "ETIMEDOUT", "EADDRNOTAVAIL", "EAFNOSUPPORT"],
+    possible: ["bootstrap-interface", "subnet-mismatch", "not-fabric"],
+    means: "A library could not use or reach an address.",
+  },
+];
+
+export function judgeErrno(errno: Errno | undefined): Verdict | undefined {
+  return ANY_CALL.find(({ on }) => errno && on.includes(errno));
 }

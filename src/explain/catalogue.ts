@@ -10,10 +10,10 @@ export type Meaning =
   | { role: JudgedRole; verdict: Verdict }
   | { role: "fallout" }
   | { role: "harmless"; because: string }
-  | { role: "clue"; favours: CauseId[] }
+  | { role: "clue"; favours: CauseId[]; decisive?: true }
   | { role: "choice"; topic: Topic; value: RegExp };
 
-type Reading = Meaning | { role: "call"; call: CallName } | { role: "completion" | "asyncEvent" };
+type Reading = Meaning | { role: "call"; call: CallName } | { role: "completion" | "asyncEvent" | "error" };
 
 export interface Signature {
   id: number;
@@ -39,6 +39,7 @@ const PRECEDENCE: Record<Reading["role"], number> = {
   ending: 2,
   symptom: 2,
   fallout: 2,
+  error: 1,
   clue: 0,
   choice: 0,
 };
@@ -86,6 +87,7 @@ function readingsOf(library: Library): [Wording, Reading][] {
     completions = [],
     asyncEvents = [],
     fallout = [],
+    errors = [],
     harmless = [],
     clues = [],
     choices = [],
@@ -100,8 +102,9 @@ function readingsOf(library: Library): [Wording, Reading][] {
     [{ says: completions }, { role: "completion" }],
     [{ says: asyncEvents }, { role: "asyncEvent" }],
     [{ says: fallout }, { role: "fallout" }],
+    [{ says: errors }, { role: "error" }],
     ...harmless.map((entry): Pair => [entry, { role: "harmless", because: entry.because }]),
-    ...clues.map((entry): Pair => [entry, { role: "clue", favours: entry.favours }]),
+    ...clues.map((entry): Pair => [entry, { role: "clue", favours: entry.favours, decisive: entry.decisive }]),
     ...choices.map((entry): Pair => [entry, { role: "choice", topic: entry.topic, value: entry.value }]),
   ];
 }

@@ -1,3 +1,4 @@
+import type { CauseId } from "../model/causes.js";
 import { disagreement, groupBy, unique } from "../model/collections.js";
 import type { JudgedRole } from "./catalogue.js";
 import type { Clue, Observation } from "./observation.js";
@@ -72,14 +73,27 @@ const AGREEMENTS: {
 /** Choices that put traffic between hosts on TCP. */
 const OVER_TCP: Partial<Record<Topic, RegExp>> = {
   "nccl-network": /^Socket$/,
-  "nccl-sockets": /./,
   "ucx-lanes": /^(?!.*(?:verbs|mlx5|srd)\/).*\btcp\/(?!lo\b)/,
   "ofi-provider": /^(?:tcp|sockets)/,
 };
 
-const TCP_FALLBACK: Verdict = {
-  likely: ["tcp-fallback", "no-rdma-device", "provider-missing"],
+const TCP_CAUSES: CauseId[] = ["tcp-fallback", "no-rdma-device", "provider-missing", "device-missing"];
+
+const TCP_BETWEEN_HOSTS: Verdict = {
+  likely: TCP_CAUSES,
   means: "Traffic between hosts goes over TCP. That is a fault only if they have RDMA adapters.",
+};
+
+const TCP_CHOSEN: Verdict = {
+  possible: TCP_CAUSES,
+  means: "The library chose TCP. That is a fault only if the job spans hosts that have RDMA adapters.",
+};
+
+const LOCAL_INTERFACE = /^(?:lo$|docker|virbr|br-|veth|cni|usb)/;
+
+const LOCAL_BOOTSTRAP: Verdict = {
+  possible: ["bootstrap-interface"],
+  means: "NCCL starts up over an interface that usually reaches no other host.",
 };
 
 /** Choices that work on some clusters, and explain a failure on others. */
@@ -88,36 +102,53 @@ const RISKS: { topic: Topic; value: RegExp; favours: Clue["favours"] }[] = [
   { topic: "nccl-devices", value: /^(?!.*\/IB\b).*\/RoCE/, favours: ["gid-mismatch"] },
   {
     topic: "nccl-bootstrap",
-    value: /^(?:docker|virbr|br-|veth|cni|flannel|cali|tun|usb)/,
+    value: LOCAL_INTERFACE,
     favours: ["bootstrap-interface"],
   },
 ];
 
+type Chose = (topic: Topic, value?: RegExp) => Tally[];
+
 /** Compares what debug logs say that each host chose. */
-export function compareChoices(tallies: Tallies): { observations: Observation[]; clues: Clue[] } {
-  const byTopic = groupBy(
-    tallies.all().filter(({ first }) => first.value),
-    ({ first: { meaning } }) => (meaning.role === "choice" ? meaning.topic : undefined),
+export function compareChoices(tallies: Tallies): { observations: Observation[]; clues: Clue[]; onOneHost: boolean } {
+  const byTopic = groupBy(tallies.all(), ({ first: { meaning } }) =>
+    meaning.role === "choice" ? meaning.topic : undefined,
   );
-  const choicesOf = (topic: Topic): Tally[] => byTopic.get(topic) ?? [];
-  const chose = (topic: Topic, value: RegExp): Tally[] => choicesOf(topic).filter((tally) => value.test(chosen(tally)));
+  const chose: Chose = (topic, value = /./) => (byTopic.get(topic) ?? []).filter((tally) => value.test(chosen(tally)));
+  const onlyChose = (topic: Topic, value: RegExp): boolean =>
+    chose(topic).length > 0 && chose(topic, value).length === chose(topic).length;
+  const spansHosts = tallies.hosts.size > 1 || chose("nccl-nodes", /^(?!1$)\d/).length > 0;
   const differences = AGREEMENTS.flatMap(({ topic, aspect, role, verdict }) => {
-    const choices = choicesOf(topic);
-    const odd = oddHosts(choices, aspect);
-    return odd ? [observe(role, verdict, choices, odd)] : [];
+    const odd = oddHosts(chose(topic), aspect);
+    return odd ? [observe(role, verdict, chose(topic), odd)] : [];
   });
-  const onTcp = Object.entries(OVER_TCP).flatMap(([topic, value]) => chose(topic as Topic, value));
-  // NCCL up to 2.5 lists its sockets even when it goes on to use RDMA.
-  const onlyListed = choicesOf("nccl-devices").length > 0 && chose("nccl-network", /^Socket$/).length === 0;
-  const fallsBack = onTcp.length > 0 && !onlyListed && !staysOnOneHost(choicesOf, tallies);
-  const tcpHosts = unique(onTcp.flatMap(({ hosts }) => [...hosts]));
+  const notices = [
+    ...notice(spansHosts ? TCP_BETWEEN_HOSTS : TCP_CHOSEN, choseTcp(chose)),
+    ...notice(LOCAL_BOOTSTRAP, spansHosts ? chose("nccl-bootstrap", LOCAL_INTERFACE) : []),
+  ];
   return {
-    observations: fallsBack ? [...differences, observe("notice", TCP_FALLBACK, onTcp, tcpHosts)] : differences,
-    clues: RISKS.map(({ topic, value, favours }) => ({
-      favours,
-      lines: chose(topic, value).slice(0, 1).map(quoteOf),
-    })).filter(({ lines }) => lines.length > 0),
+    observations: [...differences, ...notices],
+    clues: RISKS.flatMap(({ topic, value, favours }) =>
+      chose(topic, value)
+        .slice(0, 1)
+        .map((tally) => ({ favours, lines: [quoteOf(tally)] })),
+    ),
+    // Such a job needs no network, but NCCL names one all the same.
+    onOneHost: !spansHosts && (onlyChose("nccl-nodes", /^1$/) || onlyChose("nccl-bootstrap", /^lo$/)),
   };
+}
+
+function choseTcp(chose: Chose): Tally[] {
+  // NCCL may list its sockets and still use RDMA, so the list counts only where it says nothing else.
+  const saysMore = chose("nccl-devices").length > 0 || chose("nccl-network").length > 0;
+  const tcp = Object.entries(OVER_TCP).flatMap(([topic, value]) => chose(topic as Topic, value));
+  return saysMore ? tcp : [...tcp, ...chose("nccl-sockets")];
+}
+
+function notice(verdict: Verdict, choices: Tally[]): Observation[] {
+  return choices.length > 0
+    ? [observe("notice", verdict, choices, unique(choices.flatMap(({ hosts }) => [...hosts])))]
+    : [];
 }
 
 function chosen({ first }: Tally): string {
@@ -147,11 +178,4 @@ function oddHosts(choices: Tally[], aspect: (value: string) => string | undefine
       .join(),
   );
   return differing?.odd.map(([host]) => host);
-}
-
-/** A job on one host needs no network, but NCCL names one all the same. */
-function staysOnOneHost(choicesOf: (topic: Topic) => Tally[], tallies: Tallies): boolean {
-  const allAre = (topic: Topic, value: string): boolean =>
-    choicesOf(topic).length > 0 && choicesOf(topic).every((tally) => chosen(tally) === value);
-  return tallies.hosts.size <= 1 && (allAre("nccl-nodes", "1") || allAre("nccl-bootstrap", "lo"));
 }

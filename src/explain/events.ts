@@ -1,7 +1,7 @@
 import { unique } from "../model/collections.js";
 import type { LogEvent } from "../model/explain-report.js";
 import { judgeBacktrace } from "./backtrace.js";
-import { judgeCall } from "./calls.js";
+import { judgeCall, judgeErrno } from "./calls.js";
 import type { Match, Meaning } from "./catalogue.js";
 import { readErrno } from "./errno.js";
 import { readFields } from "./fields.js";
@@ -44,6 +44,12 @@ export function readMessage({ signature, start, end, captures }: Match, line: st
       event.call = reading.call;
       event.errno = errno;
       return message({ role: "fault", verdict: judgeCall(reading.call, errno) }, errno);
+    }
+    case "error": {
+      const errno = readErrno(text);
+      const verdict = judgeErrno(errno);
+      event.errno = errno;
+      return message(verdict ? { role: "symptom", verdict } : { role: "fallout" }, errno);
     }
     case "completion":
     case "asyncEvent": {

@@ -3,17 +3,13 @@ import type { ExplainReport, LogLine } from "../model/explain-report.js";
 import type { Finding } from "../model/finding.js";
 import { Catalogue } from "./catalogue.js";
 import { readMessage } from "./events.js";
+import { FloodWatch } from "./flood.js";
 import { observe } from "./observe.js";
 import { rank } from "./rank.js";
 import { type Hit, Scanner } from "./scanner.js";
 import { settle } from "./settle.js";
 import { LIBRARIES } from "./signatures/index.js";
 import { quoteOf, Tallies, type Tally } from "./tally.js";
-
-/** Repeats by one process. Thousands of ranks that each fail once are no flood. */
-const FLOOD_REPEATS = 100;
-/** Lines that name no process may each come from another. */
-const UNSIGNED_FLOOD_REPEATS = 10_000;
 
 let catalogue: Catalogue | undefined;
 
@@ -23,7 +19,7 @@ export class LogReader {
   private readonly scanners = new Map<string, Scanner>();
   private readonly logs: ExplainReport["logs"] = [];
   private readonly tallies = new Tallies();
-  private flooding: Tally | undefined;
+  private readonly floodWatch = new FloodWatch();
 
   constructor() {
     catalogue ??= new Catalogue(LIBRARIES);
@@ -47,7 +43,8 @@ export class LogReader {
 
   /** The fatal error that some process keeps repeating, if any. Cheap enough to ask after every chunk. */
   flood(): LogLine | undefined {
-    return this.flooding && quoteOf(this.flooding);
+    const { flooding } = this.floodWatch;
+    return flooding && quoteOf(flooding);
   }
 
   /** Explains what was written so far, taking an unfinished last line as whole. `findings` settle what it leaves open. */
@@ -74,9 +71,8 @@ export class LogReader {
     const line = hit.text().replace(/[ \t]{2,}|\t/g, " ");
     for (const match of this.catalogue.match(hit.keys, line)) {
       const message = readMessage(match, line, hit);
-      const added = this.tallies.add(message, file, hit);
-      const isSigned = (message.event.pid ?? message.event.rank) !== undefined;
-      if (added && added.repeats >= (isSigned ? FLOOD_REPEATS : UNSIGNED_FLOOD_REPEATS)) this.flooding ??= added.tally;
+      const tally = this.tallies.add(message, file, hit);
+      if (tally) this.floodWatch.note(tally, message.event);
     }
   }
 }

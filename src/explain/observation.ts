@@ -15,6 +15,7 @@ export interface Observation {
 /** Evidence that proves nothing alone, but favours causes that an observation admits. */
 export interface Clue {
   favours: CauseId[];
+  decisive?: true;
   lines: LogLine[];
 }
 

@@ -1,7 +1,7 @@
 import { canonicalGid, gidKind } from "../model/address.js";
 import { groupBy, unique } from "../model/collections.js";
 import { compareChoices } from "./choices.js";
-import type { Clue, Observation } from "./observation.js";
+import { type Clue, candidatesOf, type Observation } from "./observation.js";
 import type { Verdict } from "./signature.js";
 import { suspects } from "./suspects.js";
 import { quoteOf, type Tallies, type Tally } from "./tally.js";
@@ -18,16 +18,30 @@ export function observe(tallies: Tallies): { observations: Observation[]; clues:
   const fallout = all.filter((tally, index) => isFallout(tally, all.slice(0, index)));
   const firsts = all.filter((tally) => !fallout.includes(tally));
   const choices = compareChoices(tallies);
-  const observations = [...fromMessages(firsts, tallies), ...choices.observations];
+  const observations = [...fromMessages(firsts, tallies), ...choices.observations].filter(
+    (observation) => !(choices.onOneHost && concernsFallback(observation)),
+  );
   const explained = observations.some(({ role }) => role === "fault" || role === "ending" || role === "symptom");
   if (fallout.length > 0 && !explained) observations.push(fromFallout(fallout, tallies));
   return { observations, clues: [...firsts.flatMap(cluesIn), ...choices.clues], fallout };
 }
 
-/** A crash or a time limit that comes after a fault follows from it. */
-function isFallout({ first }: Tally, earlier: Tally[]): boolean {
-  const { role } = first.meaning;
-  return role === "fallout" || (role === "ending" && earlier.some((tally) => tally.first.meaning.role === "fault"));
+function isFallout(tally: Tally, earlier: Tally[]): boolean {
+  return tally.first.meaning.role === "fallout" || earlier.some((before) => bringsOn(before, tally));
+}
+
+/** Only within one file does the order of the lines tell what came first. */
+function bringsOn(before: Tally, after: Tally): boolean {
+  const [cause, effect] = [before.first.meaning, after.first.meaning];
+  if (!("verdict" in cause && "verdict" in effect) || before.quote.file !== after.quote.file) return false;
+  if (effect.role === "ending")
+    return cause.role === "fault" || (cause.role === "symptom" && "possible" in effect.verdict);
+  // Those who talk to a dead process find that it does not answer.
+  return effect.verdict.blamesPeer === true && cause.role === "ending";
+}
+
+function concernsFallback({ role, verdict }: Observation): boolean {
+  return role === "notice" && candidatesOf(verdict).causes.includes("tcp-fallback");
 }
 
 function fromMessages(messages: Tally[], tallies: Tallies): Observation[] {
@@ -49,7 +63,8 @@ function fromFallout(fallout: Tally[], tallies: Tallies): Observation {
 
 function cluesIn(tally: Tally): Clue[] {
   const { meaning, event } = tally.first;
-  if (meaning.role === "clue") return [{ favours: meaning.favours, lines: [quoteOf(tally)] }];
+  if (meaning.role === "clue")
+    return [{ favours: meaning.favours, decisive: meaning.decisive, lines: [quoteOf(tally)] }];
   const [local, remote] = [event.localGid, event.remoteGid].map((text) => {
     const gid = text && canonicalGid(text);
     return gid ? gidKind(gid) : undefined;

@@ -17,7 +17,7 @@ const WEIGHTS: Record<JudgedRole, Record<Confidence, number>> = {
 };
 /** What a cause loses for each place down an observation's list. */
 const PLACE = 2;
-/** What a cause gains when a second observation has it as its first, or a clue favours it. The log's first counts more. */
+/** What a cause gains when a second observation has it as its first, or a clue favours it. */
 const SUPPORT = 9;
 /** What an observation loses for each one before it, since a failure brings on others. */
 const LATENESS = 0.5;
@@ -25,6 +25,10 @@ const LATENESS = 0.5;
 interface Vote {
   cause: CauseId;
   weight: number;
+  /** The weight of the observation's first cause. */
+  leadWeight: number;
+  /** How many observations came before. */
+  earlier: number;
   leads: boolean;
   confidence: Confidence;
   observation: Observation;
@@ -38,11 +42,17 @@ export function rank(observations: readonly Observation[], clues: readonly Clue[
     if (!best) return [];
     const backers = others.filter(({ leads, observation }) => leads && backs(observation));
     const favouring = clues.filter(({ favours }) => favours.includes(best.cause));
-    const backing = backers.some(({ observation }) => observation === observations[0])
-      ? 1.5
-      : Math.min(1, backers.length);
-    const support = backing + Math.min(1.5, favouring.length);
-    return [{ weight: best.weight + SUPPORT * support, diagnosis: diagnose(best, backers, favouring, failed) }];
+    // The warning that came before a failure says which of its causes it was.
+    const herald = backers.find(
+      ({ observation, confidence, earlier }) =>
+        observation.role === "warning" && confidence !== "possible" && earlier < best.earlier,
+    );
+    const decided = herald !== undefined || favouring.some(({ decisive }) => decisive);
+    const support = Math.min(1, backers.length) + Math.min(1.5, favouring.length) + (herald?.earlier === 0 ? 0.5 : 0);
+    const weight = (decided ? best.leadWeight : best.weight) + SUPPORT * support;
+    const telling = best.leads ? best : (herald ?? best);
+    const vote: Vote = decided && telling.confidence === "possible" ? { ...telling, confidence: "likely" } : telling;
+    return [{ weight, diagnosis: diagnose(vote, [best, ...backers], favouring, failed) }];
   });
   return ranked
     .sort((a, b) => b.weight - a.weight)
@@ -66,22 +76,22 @@ function votesOf(observation: Observation, earlier: number): Vote[] {
   const weights = WEIGHTS[observation.role];
   // Where the message settles on one cause, the others are remote.
   const others = weights.possible - (confidence === "possible" ? 0 : SUPPORT);
+  const lateness = LATENESS * Math.min(earlier, 10);
   return causes.map((cause, place) => ({
     cause,
     observation,
     leads: place === 0,
     confidence: place === 0 ? confidence : "possible",
-    weight: (place === 0 ? weights[confidence] : others - PLACE * place) - LATENESS * Math.min(earlier, 10),
+    weight: (place === 0 ? weights[confidence] : others - PLACE * place) - lateness,
+    leadWeight: weights[confidence] - lateness,
+    earlier,
   }));
 }
 
-function diagnose(best: Vote, backers: Vote[], clues: Clue[], failed: boolean): Diagnosis {
-  // A firm warning says more about an open failure than the failure itself.
-  const firm = best.confidence === "possible" ? backers.find(({ confidence }) => confidence !== "possible") : undefined;
-  const telling = firm?.observation.role === "notice" ? best : (firm ?? best);
+function diagnose(telling: Vote, others: Vote[], clues: Clue[], failed: boolean): Diagnosis {
   const { cause, leads, observation } = telling;
   const { role, verdict, library } = observation;
-  const witnesses = [telling, best, ...backers].map((vote) => vote.observation);
+  const witnesses = [telling, ...others].map((vote) => vote.observation);
   // A notice is true, but in a failed job's log it is seldom the reason.
   const confidence = failed && role === "notice" ? "possible" : telling.confidence;
   return {

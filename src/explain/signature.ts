@@ -88,9 +88,11 @@ export interface Library {
   notices?: (Wording & Verdict)[];
   /** What the other processes say once one has failed. */
   fallout?: string[];
+  /** Marks of any error. One that no phrase knows is judged by its errno, or else taken for fallout. */
+  errors?: string[];
   harmless?: (Wording & { because: string })[];
-  /** No fault in themselves, but they favour a cause that another message admits. */
-  clues?: (Wording & { favours: CauseId[] })[];
+  /** No fault in themselves, but they favour a cause that another message admits. A decisive one puts it first. */
+  clues?: (Wording & { favours: CauseId[]; decisive?: true })[];
   /** Every match of `value` in the rest of the line is part of the choice. */
   choices?: (Wording & { topic: Topic; value: RegExp })[];
 }

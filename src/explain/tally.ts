@@ -6,8 +6,9 @@ import type { Hit } from "./scanner.js";
 const CONTEXT_LINES = 3;
 const MOST_QUOTED_CHARACTERS = 500;
 const MOST_VARIANTS_OF_A_CHOICE = 512;
+const MOST_PEERS = 4096;
 /** Shared by all tallies, so that memory stays flat whatever a log holds. */
-const MOST_NAMES = 6 * LIMITS.hosts;
+const MOST_NAMES = 5 * LIMITS.hosts;
 
 /** A message with its repeats folded. */
 export interface Tally {
@@ -17,8 +18,6 @@ export interface Tally {
   hosts: Set<string>;
   /** How often each peer is named. */
   peers: Map<string, number>;
-  /** How often each process has said it. */
-  repeats: Map<string, number>;
 }
 
 export function quoteOf({ quote, count, hosts }: Tally): LogLine {
@@ -39,17 +38,15 @@ export class Tallies {
     return [...this.byKind.values()];
   }
 
-  /** Returns the tally, and how often this message's process has now said it. */
-  add(message: Message, file: string, hit: Hit): { tally: Tally; repeats: number } | undefined {
-    const { host, rank, pid, peer } = message.event;
+  add(message: Message, file: string, hit: Hit): Tally | undefined {
+    const { host, peer } = message.event;
     if (host) this.learnHost(host, message);
     const tally = this.byKind.get(message.kind) ?? this.open(message, file, hit);
     if (!tally) return undefined;
     tally.count++;
     if (host) this.remember(tally.hosts, host);
-    if (peer) this.count(tally.peers, peer);
-    const isFault = message.meaning.role === "fault";
-    return { tally, repeats: isFault ? this.count(tally.repeats, `${host}:${pid ?? rank}`) : 0 };
+    if (peer) this.countPeer(tally.peers, peer);
+    return tally;
   }
 
   private open(first: Message, file: string, hit: Hit): Tally | undefined {
@@ -62,7 +59,7 @@ export class Tallies {
       after: hit.after(CONTEXT_LINES).map(shorten),
       event: first.event,
     };
-    const tally: Tally = { first, quote, count: 0, hosts: new Set(), peers: new Map(), repeats: new Map() };
+    const tally: Tally = { first, quote, count: 0, hosts: new Set(), peers: new Map() };
     this.byKind.set(first.kind, tally);
     return tally;
   }
@@ -79,11 +76,10 @@ export class Tallies {
     if (!names.has(name) && this.hasRoom()) names.add(detached(name));
   }
 
-  private count(counts: Map<string, number>, name: string): number {
-    const earlier = counts.get(name) ?? 0;
-    if (earlier > 0) counts.set(name, earlier + 1);
-    else if (this.hasRoom()) counts.set(detached(name), 1);
-    return earlier + 1;
+  private countPeer(peers: Map<string, number>, peer: string): void {
+    const earlier = peers.get(peer);
+    if (earlier) peers.set(peer, earlier + 1);
+    else if (peers.size < MOST_PEERS && this.hasRoom()) peers.set(detached(peer), 1);
   }
 
   private hasRoom(): boolean {

@@ -75,6 +75,7 @@ export const intelmpi: Library = {
     "forrtl: error (69)",
   ],
   harmless: [
+    { says: ["FI_PSM3_UUID was not generated"], because: "It matters only when jobs share a host." },
     {
       says: ['MPI startup(): File "*not found', "MPI startup(): Unable to read tuning file"],
       because: "Intel MPI goes on with its default tuning.",

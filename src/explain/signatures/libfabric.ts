@@ -18,6 +18,11 @@ export const libfabric: Library = {
   },
   faults: [
     {
+      likely: ["resource-exhausted"],
+      means: "The Slingshot adapter has no more of a resource.",
+      says: ["cxil_map: write error", "LE resources not recovered during flow control"],
+    },
+    {
       likely: ["memlock-limit", "resource-exhausted"],
       means: "libfabric could not pin memory for its buffers.",
       says: [
@@ -74,6 +79,8 @@ export const libfabric: Library = {
         "fi_av_insert(): ",
         "fi_listen(): ",
         "fi_eq_sread(): ",
+        "fi_eq_sread*Connection refused",
+        "fi_eq_readerr*Connection refused",
         "fi_av_insert*failed",
         "Handling of the addresses fails",
       ],
@@ -103,4 +110,12 @@ export const libfabric: Library = {
       because: "libfabric asks every provider, and most decline.",
     },
   ],
+  errors: [
+    "fi_*(): *, ret=-",
+    "Libfabric error:",
+    "Error returned from fi_cq_readerr",
+    "fi_cq_readerr: ",
+    "The Open MPI OFI MTL is aborting",
+  ],
+  clues: [{ says: ["Unknown domain name"], favours: ["device-missing"] }],
 };

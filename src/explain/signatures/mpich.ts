@@ -11,7 +11,6 @@ export const mpich: Library = {
       "Communication error with rank {peerRank}*Connection refused",
       "Communication error with rank*No route to host",
       "Communication error with rank*timed out",
-      "MPID_nem_tcp_connpoll*: ",
     ],
     shm_open: ["unable to allocate shared memory", "MPIDU_shm_seg_commit*failed", "MPIDU_Init_shm*failed"],
   },
@@ -77,6 +76,11 @@ export const mpich: Library = {
   ],
   symptoms: [
     {
+      possible: ["not-fabric", "version-mismatch", "shm-too-small"],
+      means: "One of the MPI library's own checks failed.",
+      says: ["Assertion failed in file"],
+    },
+    {
       possible: ["transport-unavailable", "resource-exhausted", "no-rdma-device", "memlock-limit"],
       means: "libfabric could not open the device or an endpoint.",
       says: [
@@ -85,6 +89,9 @@ export const mpich: Library = {
         "OFI fi_open domain failed",
         "OFI fi_open domain failure",
         "OFI fi_fabric failure",
+        "OFI fi_fabric failed",
+        "OFI call domain failed",
+        "OFI resource bind failed",
         "OFI call ep_enable failed",
         "OFI call ep failed",
         "OFI event queue create failure",
@@ -111,9 +118,6 @@ export const mpich: Library = {
       says: [" in PMPI_Init", " in MPID_Init", " in MPIDI_CH3_Init"],
     },
   ],
-  fallout: [
-    "Fatal error in*error stack",
-    "ucx function returned with failed status",
-    "Communication error with rank {peerRank}",
-  ],
+  fallout: ["Communication error with rank {peerRank}", "MPID_nem_tcp_connpoll*Communication error"],
+  errors: ["Fatal error in*error stack", "ucx function returned with failed status"],
 };

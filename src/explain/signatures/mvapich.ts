@@ -19,6 +19,25 @@ export const mvapich: Library = {
   asyncEvents: ["Got FATAL event {status}"],
   faults: [
     {
+      possible: ["address-file", "rdma-cm-multirail", "rdma-cm-no-address"],
+      means:
+        "Start-up failed or waits in RDMA CM. Up to 1.9b, an mv2.conf with more lines than rails corrupts the heap here.",
+      says: [
+        "rdma_cm_get_hostnames",
+        "rdma_cm_get_contexts",
+        "ib_init_rdma_cm",
+        "rdma_cm_connect_all",
+        "rdma_cm_exchange_hostid",
+        "MPIDI_CH3I_RDMA_CM_Init",
+      ],
+    },
+    {
+      likely: ["not-fabric", "launcher-failure"],
+      means: "The ranks could not be bound to cores.",
+      fix: "Set MV2_ENABLE_AFFINITY=0, or correct the CPU mapping.",
+      says: ["Error parsing CPU mapping string"],
+    },
+    {
       likely: ["rdma-cm-multirail"],
       means: "RDMA CM routed a later rail's connection through another adapter than the rail's own.",
       says: ["Error creating qp on hca*using rdma_cm*[cmid", "Error creating qp on hca 1 using"],
@@ -26,7 +45,7 @@ export const mvapich: Library = {
     {
       possible: ["link-layer-mismatch", "port-down", "no-subnet-manager", "unknown-variable"],
       means: "The adapter that this rank took has no ACTIVE port with a LID. An Ethernet port has none.",
-      says: ["No active HCAs found on the system"],
+      says: ["No active HCAs found on the system", " in rdma_open_hca", "(rdma_open_hca+"],
     },
     {
       likely: ["port-down", "link-layer-mismatch", "no-subnet-manager"],
@@ -104,17 +123,9 @@ export const mvapich: Library = {
   ],
   symptoms: [
     {
-      possible: ["address-file", "rdma-cm-multirail", "rdma-cm-no-address"],
-      means:
-        "Start-up failed or waits in RDMA CM. Up to 1.9b, an mv2.conf with more lines than rails corrupts the heap here.",
-      says: [
-        "rdma_cm_get_hostnames",
-        "rdma_cm_get_contexts",
-        "ib_init_rdma_cm",
-        "rdma_cm_connect_all",
-        "rdma_cm_exchange_hostid",
-        "MPIDI_CH3I_RDMA_CM_Init",
-      ],
+      possible: ["unsupported-adapter", "version-mismatch", "resource-exhausted"],
+      means: "The adapter's limits do not allow MVAPICH's settings.",
+      says: ["Attributes failed sanity check"],
     },
     {
       possible: ["launcher-failure", "bootstrap-interface", "not-fabric"],
@@ -123,6 +134,12 @@ export const mvapich: Library = {
     },
   ],
   notices: [
+    {
+      likely: ["unknown-variable"],
+      means: "MVAPICH2 has not read MV2_USE_RDMAOE since 1.8.",
+      fix: "Set MV2_USE_RoCE=1 in its place.",
+      says: ["MV2_USE_RDMAOE"],
+    },
     {
       likely: ["unsupported-adapter"],
       means: "This MVAPICH does not know the adapter, and uses slower defaults.",

@@ -20,6 +20,9 @@ export const nccl: Library = {
     connect: [
       "Connect to {peer}*failed :",
       "Call to connect failed",
+      "Call to connect timeout",
+      "Call to connect timed out",
+      "connect to {peer}*failed with error",
       "connect to {peer}*exceeded error retry count",
       "connect returned*exceeded",
       "PollConnect to {peer}*failed with error",
@@ -53,6 +56,17 @@ export const nccl: Library = {
   ],
   faults: [
     {
+      possible: ["not-fabric", "version-mismatch"],
+      means: "NCCL cannot make sense of the host's PCI topology, as in some virtual machines.",
+      says: [
+        "NCCL WARN Could not find a path",
+        "NCCL WARN Attribute*not found",
+        "NCCL WARN Could not find NET with id",
+        "NCCL WARN XML",
+        "NCCL WARN Error : ring*does not",
+      ],
+    },
+    {
       certain: "link-layer-mismatch",
       means: "NCCL tried to join an InfiniBand port and a RoCE port.",
       says: [
@@ -75,6 +89,8 @@ export const nccl: Library = {
       means: "NCCL found no IP interface that its settings allow.",
       says: [
         "no socket interface found",
+        "NET : no socket interface",
+        "Net : No interface found",
         "NET/IB : No IP interface found",
         "NET/Socket : no interface found",
         "No usable listening interface found",
@@ -109,12 +125,17 @@ export const nccl: Library = {
     {
       possible: ["port-down", "device-missing"],
       means: "The hosts have different numbers of usable ports.",
-      says: ["Detected mixed local Net device counts"],
+      says: ["Detected mixed local Net device counts", "has a different number of devices"],
     },
     {
       likely: ["transport-unavailable", "no-rdma-device", "provider-missing"],
       means: "The network that NCCL_NET demands did not start.",
-      says: ["Error: network*not found", "Failed to initialize any NET plugin", "Failed to initialize NET plugin"],
+      says: [
+        "Error: network*not found",
+        "Failed to initialize any NET plugin",
+        "Failed to initialize NET plugin",
+        "No transport found for rank",
+      ],
     },
     {
       certain: "not-fabric",
@@ -209,7 +230,7 @@ export const nccl: Library = {
       blamesPeer: true,
     },
     {
-      possible: ["bootstrap-interface", "shm-too-small", "memlock-limit", "not-fabric"],
+      possible: ["bootstrap-interface", "shm-too-small", "memlock-limit", "gid-mismatch", "not-fabric"],
       means: "A system call failed inside NCCL, which names it only when NCCL_DEBUG is set.",
       says: ["unhandled system error", "ncclSystemError"],
     },
@@ -232,9 +253,14 @@ export const nccl: Library = {
   ],
   notices: [
     {
+      possible: ["tcp-fallback", "no-rdma-device", "device-missing", "port-down", "provider-missing"],
+      means: "NCCL found no usable RDMA port, and goes on with TCP.",
+      says: ["NET/IB : No device found"],
+    },
+    {
       likely: ["provider-missing", "tcp-fallback"],
       means: "NCCL cannot load libibverbs, so it cannot use RDMA.",
-      says: ["Failed to open libibverbs.so"],
+      says: ["Failed to open libibverbs.so", "dlopen*libibverbs.so"],
     },
     {
       likely: ["tcp-fallback"],
@@ -254,7 +280,6 @@ export const nccl: Library = {
     },
   ],
   fallout: [
-    "NCCL WARN",
     "Connection closed by remote peer {peer}",
     "Call to recv from {peer}*failed",
     "Call to send to {peer}*failed",
@@ -270,6 +295,10 @@ export const nccl: Library = {
     "communicator encountered a fatal error",
   ],
   harmless: [
+    {
+      says: ["NCCL INFO dlvsym failed on", "NCCL INFO*ibv_set_ece", "NCCL INFO*ibv_query_ece"],
+      because: "NCCL asks libibverbs for optional features, and does without them.",
+    },
     {
       says: [
         "NET/Plugin*No plugin found",
@@ -292,7 +321,21 @@ export const nccl: Library = {
       because: "It is advice, and the job goes on.",
     },
   ],
-  clues: [{ says: ["NCCL_IB_GID_INDEX set by environment"], favours: ["gid-mismatch"] }],
+  clues: [
+    {
+      says: ["Got async*port active", "Got non-fatal async event: port active"],
+      favours: ["link-degraded"],
+      decisive: true,
+    },
+    {
+      says: [
+        "NCCL_IB_GID_INDEX set by environment",
+        "NCCL_IB_ADDR_RANGE set by environment",
+        "NCCL_IB_ROCE_VERSION_NUM set by environment",
+      ],
+      favours: ["gid-mismatch"],
+    },
+  ],
   choices: [
     { topic: "nccl-sockets", says: ["NET/Socket : Using ", "via NET/Socket"], value: /^./g },
     { topic: "nccl-devices", says: ["NET/IB : Using", "NET/IB: Using"], value: /[\w-]{1,64}:\d\/\w{1,8}/g },
@@ -305,4 +348,5 @@ export const nccl: Library = {
       value: /(?<=^(?:\[0\])?)[\w.-]{1,32}(?=:)/g,
     },
   ],
+  errors: ["NCCL WARN"],
 };

@@ -27,10 +27,17 @@ export const openib: Library = {
   faults: [
     {
       block: true,
+      possible: ["rdma-cm-no-address", "subnet-mismatch", "arp-flux"],
+      means: "RDMA CM could not connect two ranks.",
+      says: ["The RDMA CM returned an event error while attempting"],
+    },
+    {
+      block: true,
       certain: "receive-queue-mismatch",
       means: "Open MPI holds that the receive queues of two adapters differ.",
       says: [
         "The Open MPI receive queue configuration for the OpenFabrics devices",
+        "receive queue configuration for the OpenFabrics",
         "detected two devices on a single server that have different",
       ],
     },
@@ -108,7 +115,7 @@ export const openib: Library = {
       likely: ["rdma-cm-no-address", "transport-unavailable", "link-layer-mismatch"],
       means: "No connection manager works on this port. RoCE and iWARP need RDMA CM, and so an IP address.",
       fix: "Give the port an IP address and set btl_openib_cpc_include=rdmacm, or use UCX (--mca btl ^openib).",
-      says: ["No OpenFabrics connection schemes reported that they were able to be"],
+      says: ["No OpenFabrics connection schemes reported that they were able to be", "CPCs attempted:"],
     },
     {
       block: true,
@@ -129,7 +136,7 @@ export const openib: Library = {
       block: true,
       likely: ["unsupported-adapter"],
       means: "Open MPI has no parameters for this adapter, and uses slower defaults.",
-      says: ["No preset parameters were found for the device"],
+      says: ["No preset parameters were found for the device", "Default device parameters will be used"],
     },
     {
       block: true,
@@ -150,9 +157,11 @@ export const openib: Library = {
       block: true,
       says: [
         "for Open MPI 4.0 and later, infiniband ports on a device",
+        "setting the btl_openib_allow_ib MCA parameter",
         "There was an error initializing an OpenFabrics device",
       ],
       because: "Open MPI 4 leaves InfiniBand to UCX. --mca btl ^openib silences it.",
     },
   ],
+  errors: ["btl_openib*errno says"],
 };

@@ -18,6 +18,7 @@ export const openmpi: Library = {
     {
       block: true,
       likely: ["bootstrap-interface"],
+      blamesPeer: true,
       means: "A TCP connection between ranks failed: the address is not reachable from here, or a firewall blocks it.",
       says: ["failed to TCP connect to a peer MPI process", "connect() to {peer}*failed"],
     },
@@ -46,6 +47,7 @@ export const openmpi: Library = {
       means: "No transport that is enabled joins two of the ranks.",
       says: [
         "At least one pair of MPI processes are unable to reach each other",
+        "BTLs attempted:",
         "at least one MPI process is unreachable",
       ],
     },
@@ -88,6 +90,8 @@ export const openmpi: Library = {
       means: "Parts of different Open MPI installations meet in one job.",
       says: [
         "detected a mismatch in versions between two processes",
+        "recv_handler: invalid message type",
+        "version `OMPI",
         "Data unpack would read past end of buffer",
         "Data unpack had inadequate space",
         "Pack data mismatch",
@@ -219,6 +223,7 @@ export const openmpi: Library = {
         "It looks like MPI_INIT failed for some reason",
         "PML add procs failed",
         "An error occurred in MPI_Init",
+        "MPI_ERR_WIN: invalid window",
         "It looks like opal_init failed",
       ],
     },

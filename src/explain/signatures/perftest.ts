@@ -14,6 +14,11 @@ export const perftest: Library = {
   completions: ["Failed status {status}*wr_id", "Failed status-"],
   faults: [
     {
+      likely: ["gid-mismatch"],
+      means: "One side's GID is an IPv4 address and the other's is not.",
+      says: ["Found Incompatibility issue with GID types"],
+    },
+    {
       likely: ["no-rdma-device", "provider-missing"],
       means: "perftest found no device.",
       says: ["Did not detect devices"],
@@ -35,6 +40,8 @@ export const perftest: Library = {
       says: [
         "DMA-BUF is not supported on this GPU",
         "Couldn't allocate MR with error=14",
+        "Couldn't allocate MR with error=93",
+        "Couldn't allocate MR with error=95",
         "DMABUF requested but not supported",
       ],
     },
@@ -75,5 +82,21 @@ export const perftest: Library = {
   ],
   harmless: [
     { says: ["Conflicting CPU frequency values detected"], because: "It concerns only the precision of the timing." },
+  ],
+  clues: [
+    {
+      says: ["allocated GPU buffer address", "cuMemAlloc() of a", "--use_cuda", "--use_rocm"],
+      favours: ["gpudirect-unavailable"],
+      decisive: true,
+    },
+    { says: ["GID: 00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00"], favours: ["gid-mismatch"], decisive: true },
+    { says: ["Link type : Ethernet"], favours: ["gid-mismatch"] },
+  ],
+  notices: [
+    {
+      likely: ["mtu-mismatch"],
+      means: "The MTU asked for is more than the port offers.",
+      says: ["Requested mtu is higher than active mtu"],
+    },
   ],
 };

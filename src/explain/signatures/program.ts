@@ -4,7 +4,19 @@ import type { Library } from "../signature.js";
 /** What the C library, the language runtimes and the shell say about the program itself. */
 export const program: Library = {
   name: "program",
-  faults: [{ ...OUT_OF_DESCRIPTORS, says: ["Too many open files"] }],
+  faults: [
+    {
+      likely: ["resource-exhausted", "not-fabric"],
+      means: "No more threads or processes may be started.",
+      fix: "Raise the limit on processes (ulimit -u), or start fewer threads.",
+      says: [
+        "pthread_create*Resource temporarily unavailable",
+        "fork: retry: Resource temporarily",
+        "fork: Resource temporarily unavailable",
+      ],
+    },
+    { ...OUT_OF_DESCRIPTORS, says: ["Too many open files"] },
+  ],
   endings: [
     {
       block: true,
@@ -44,7 +56,7 @@ export const program: Library = {
     {
       likely: ["not-fabric"],
       means: "The program ran out of memory.",
-      says: ["std::bad_alloc", "MemoryError", "insufficient virtual memory"],
+      says: ["std::bad_alloc", "MemoryError", "insufficient virtual memory", "out of dynamic memory in"],
     },
     {
       likely: ["not-fabric"],

@@ -50,6 +50,9 @@ export const psm: Library = {
         "assign_context command failed: Network is down",
         "can't open*network down",
         "Link is not Up for unit",
+        "no hfi units are active",
+        "no units are active",
+        "no nic units are active",
         "Couldn't get lid&gid from any unit",
       ],
     },
@@ -90,7 +93,12 @@ export const psm: Library = {
       likely: ["no-rdma-device"],
       means: "PSM waited for a device that the host does not have.",
       fix: "Load the driver, or on a host without this adapter stop using PSM (--mca mtl ^psm,psm2).",
-      says: ["device failed to appear after", "PSM Could not find an"],
+      says: [
+        "device failed to appear after",
+        "PSM Could not find an",
+        "no hfi units are available",
+        "No hfi units found",
+      ],
     },
   ],
   symptoms: [

@@ -21,10 +21,18 @@ export const ucx: Library = {
       "failed to create UD QP",
       "failed to create DCI",
       "failed to create DCT",
+      "failed to create a dummy ud qp",
+      "mlx5dv_devx_obj_create(XRQ) failed",
       "mlx5dv_devx_obj_create(QP) failed",
       "mlx5dv_devx_obj_create(DCT) failed",
       "mlx5dv_devx_obj_create(RMP) failed",
       "mlx5dv_devx_alloc_uar*failed",
+    ],
+    ibv_open_device: ["mlx5dv_open_device*failed"],
+    ibv_query_device: [
+      "mlx5dv_devx_general_cmd*failed",
+      "mlx5dv_devx_create_event_channel*failed",
+      "mlx5dv_init_obj*failed",
     ],
     ibv_create_cq: ["mlx5dv_devx_obj_create(CQ) failed"],
     ibv_modify_qp: [
@@ -32,8 +40,16 @@ export const ucx: Library = {
       "mlx5dv_devx_obj_modify*failed",
       "Failed to modify UD QP",
       "failed to modify DC",
+      "mlx5dv_devx_qp_modify*failed",
+      "mlx5 connect on*failed",
     ],
-    ibv_reg_mr: ["mlx5dv_devx_umem_reg*failed", "failed to register address*host", "failed to register*on md"],
+    ibv_reg_mr: [
+      "mlx5dv_devx_umem_reg*failed",
+      "failed to register address*host",
+      "failed to register*on md",
+      "failed to register region",
+      "failed to register user buffer",
+    ],
     connect: ["connect(fd=*dest_addr={peer}*failed"],
     bind: ["bind(fd=*failed"],
     shm_open: ["shmget(*failed", "shm_open(*failed", "shmat(*failed"],
@@ -41,6 +57,16 @@ export const ucx: Library = {
   completions: ["synd 0x", "send completion with error", "receive completion*with error", "Error CQE"],
   asyncEvents: ["IB Async event on {device}"],
   faults: [
+    {
+      likely: ["not-fabric"],
+      means: "The program posted a receive that is shorter than the message.",
+      says: ["UCX ERROR*message truncated"],
+    },
+    {
+      possible: ["gpudirect-unavailable", "not-fabric", "version-mismatch"],
+      means: "A CUDA call failed inside UCX.",
+      says: ["UCX ERROR cuIpc", "UCX ERROR cuMem", "UCX ERROR cuCtx", "UCX ERROR cuda*failed"],
+    },
     {
       certain: "memlock-limit",
       means: "Memory could not be pinned, and UCX found the locked-memory limit to be finite.",
@@ -66,7 +92,7 @@ export const ucx: Library = {
     {
       likely: ["transport-unavailable", "device-missing", "no-rdma-device"],
       means: "The settings leave UCX no transport at all.",
-      says: ["no usable transports/devices"],
+      says: ["no usable transports/devices", "none of the available components supports it"],
     },
     {
       possible: ["transport-unavailable", "subnet-mismatch", "device-missing", "link-layer-mismatch"],
@@ -87,6 +113,8 @@ export const ucx: Library = {
       says: [
         "cannot find remote protocol for",
         "UCX CUDA support was not found",
+        "VRAM memory is detected as host",
+        "cannot copy memory between",
         "no memory domain supports registering",
       ],
     },
@@ -119,6 +147,8 @@ export const ucx: Library = {
         "failed to find a gid",
         "failed to read*gid_attrs",
         "failed to autodetect RoCE subnet",
+        "failed to parse gid type",
+        "UCX ERROR*has no gid",
       ],
     },
     {
@@ -143,6 +173,8 @@ export const ucx: Library = {
         "undefined symbol: uc",
         "invalid address version",
         "unsupported address version",
+        "failed to parse address: number of",
+        "UCX ERROR failed to unpack address",
         "UCX ERROR*version mismatch",
       ],
     },
@@ -161,6 +193,7 @@ export const ucx: Library = {
         "network devices {device}*are not available",
         "UCX WARN device {device}*not available",
         "UCX WARN devices {device}*not available",
+        "device {device}*is not enabled, enable it in UCX_NET_DEVICES",
       ],
     },
     {
@@ -175,6 +208,11 @@ export const ucx: Library = {
     },
   ],
   symptoms: [
+    {
+      possible: ["not-fabric", "resource-exhausted", "memlock-limit"],
+      means: "UCX ran out of ordinary memory.",
+      says: ["failed to allocate address list", "ucp_ep_create*Out of memory"],
+    },
     {
       possible: ["transport-unavailable", "subnet-mismatch", "bootstrap-interface"],
       means: "UCX found no way to a peer.",
@@ -219,7 +257,6 @@ export const ucx: Library = {
     },
   ],
   fallout: [
-    "UCX ERROR",
     "Connection reset by remote peer",
     "error handling callback was invoked",
     "Endpoint is not connected",
@@ -242,6 +279,7 @@ export const ucx: Library = {
     { says: ["VFS*failed to", "inotify_add_watch*failed"], because: "It concerns only UCX's monitoring interface." },
   ],
   clues: [
+    { says: ["GPUDirect RDMA is disabled"], favours: ["gpudirect-unavailable"] },
     { says: ["is not active (state:"], favours: ["port-down"] },
     { says: ["different subnet prefix", "is not routable"], favours: ["subnet-mismatch"] },
     {
@@ -258,4 +296,5 @@ export const ucx: Library = {
       value: /\b(?:tcp|srd|[a-z]{2,3}_(?:verbs|mlx5))\/[\w.:-]{1,64}/g,
     },
   ],
+  errors: ["UCX ERROR"],
 };

@@ -35,7 +35,13 @@ export const verbs: Library = {
       "Failed to query gid",
     ],
     ibv_alloc_pd: [...failed("ibv_alloc_pd"), "Couldn't allocate PD", "Failed to allocate PD"],
-    ibv_reg_mr: [...failed("ibv_reg_mr", "ibv_exp_reg_mr"), "Couldn't register MR", "Failed to register MR"],
+    ibv_reg_mr: [
+      ...failed("ibv_reg_mr", "ibv_exp_reg_mr"),
+      "Couldn't register MR",
+      "Could not register MR",
+      "Couldn't register memory region",
+      "Failed to register MR",
+    ],
     ibv_reg_dmabuf_mr: failed("reg_dmabuf_mr"),
     ibv_create_cq: [...failed("ibv_create_cq"), "Couldn't create CQ", "failed to create CQ", "cannot create cq"],
     ibv_create_qp: [
@@ -58,6 +64,21 @@ export const verbs: Library = {
   ],
   asyncEvents: ["IBV_EVENT_"],
   faults: [
+    {
+      likely: ["resource-exhausted"],
+      means: "The adapter's firmware has no more of a resource.",
+      says: ["status limits exceeded(0x8)", "status no resources(0xf)", "GNI_RC_ERROR_RESOURCE"],
+    },
+    {
+      likely: ["no-rdma-device", "device-permission"],
+      means: "The management interface of the adapter is not there, or not open to this user.",
+      says: ["is ib_umad module loaded", "can't open UMAD port", "ibpanic:*stat of IB device"],
+    },
+    {
+      likely: ["no-subnet-manager", "port-down"],
+      means: "No subnet manager answers.",
+      says: ["sminfo: iberror", "No SM/SA found on port"],
+    },
     {
       likely: ["no-rdma-device", "provider-missing", "device-permission"],
       means: "libibverbs lists no device.",
@@ -107,6 +128,11 @@ export const verbs: Library = {
   ],
   notices: [
     {
+      likely: ["no-subnet-manager"],
+      means: "A port's link is up, but it stays in INIT.",
+      says: ["State: Initializing", "state: PORT_INIT", "state: 2: INIT"],
+    },
+    {
       likely: ["provider-missing", "version-mismatch"],
       means: "libibverbs could not load the driver for a common adapter.",
       says: ["couldn't load driver*mlx", "couldn't load driver*efa", "couldn't load driver*bnxt"],
@@ -124,12 +150,24 @@ export const verbs: Library = {
         "couldn't load driver*libnes",
         "couldn't load driver*libmthca",
         "couldn't load driver*libipathverbs",
+        "couldn't load driver*libmana",
+        "couldn't load driver*liberdma",
+        "couldn't load driver*libhns",
+        "couldn't load driver*libocrdma",
+        "couldn't load driver*libqedr",
       ],
       because: "The driver is for another adapter. One that is needed draws a second warning.",
     },
     {
       says: ["fork()-safety requested but init failed"],
       because: "It matters only to programs that fork while they communicate.",
+    },
+  ],
+  clues: [
+    {
+      says: ["State: Initializing", "state: PORT_INIT", "is not active (state: 2)"],
+      favours: ["no-subnet-manager"],
+      decisive: true,
     },
   ],
 };
