@@ -1,9 +1,19 @@
+import { readFileSync } from "node:fs";
 import { readFile, rename, rm, writeFile } from "node:fs/promises";
 import { fileError } from "../model/errors.js";
 
 export async function readText(path: string): Promise<string> {
   try {
     return new TextDecoder().decode(await readFile(path));
+  } catch (error) {
+    throw fileError("read", path, error);
+  }
+}
+
+/** For a file whose name only turns up in the middle of parsing. */
+export function readTextSync(path: string): string {
+  try {
+    return new TextDecoder().decode(readFileSync(path));
   } catch (error) {
     throw fileError("read", path, error);
   }

@@ -2,7 +2,7 @@ import type { SettingsFile } from "./cluster.js";
 import type { Setting } from "./setting.js";
 
 /** `none`: the program is started directly, or no command was given. */
-export type LauncherName = "openmpi" | "hydra" | "intel-hydra" | "mpirun_rsh" | "srun" | "torchrun" | "none";
+export type LauncherName = "openmpi" | "hydra" | "intel-hydra" | "hpmpi" | "mpirun_rsh" | "srun" | "torchrun" | "none";
 
 export interface JobSetting extends Setting {
   /** Which ranks the launcher hands it to. */
@@ -22,6 +22,10 @@ export interface Job {
   launcher: LauncherName;
   /** The words as given. */
   command: string[];
+  /** Several launchers read the command alike, so `launcher` says nothing about the MPI library. */
+  launcherUncertain?: boolean;
+  /** The command with the lines of its app file or `-configfile` written out. */
+  expandedCommand?: string[];
   /** The launcher's executable as the command names it. */
   launcherPath?: string;
   /** The hosts that get ranks, in placement order, each once. Empty when the command names none. */
@@ -32,6 +36,8 @@ export interface Job {
   program: string[];
   /** Later ones win. */
   settings: JobSetting[];
+  /** Some ranks do not inherit the launcher's environment. */
+  dropsEnvironment?: boolean;
   /** Settings files that the command names, such as Open MPI's `--tune`. */
   files: SettingsFile[];
   /** Where the launcher runs, if known. */

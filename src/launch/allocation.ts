@@ -1,0 +1,26 @@
+import { expandHosts } from "../model/hostlist.js";
+import type { Environment, Surroundings } from "./grammar.js";
+import { hostName, readHostFile, type Slots } from "./placement.js";
+
+export function insideSlurm(env: Environment): boolean {
+  return Boolean(env.SLURM_JOB_ID ?? env.SLURM_JOBID ?? env.SLURM_JOB_NODELIST);
+}
+
+/** The hosts that Slurm gave this job, or one part of a heterogeneous job. */
+export function slurmAllocation(env: Environment, part = 0): Slots[] {
+  const variable = (name: string): string | undefined => env[`${name}_HET_GROUP_${part}`] ?? env[name];
+  const names = expandHosts(variable("SLURM_JOB_NODELIST") ?? variable("SLURM_NODELIST") ?? "");
+  // `2(x3),1` means 2, 2, 2, 1.
+  const counts = [...(variable("SLURM_TASKS_PER_NODE") ?? "").matchAll(/(\d+)(?:\(x(\d+)\))?/g)].flatMap(
+    ([, count, times = 1]) => Array<number>(Math.min(Number(times), names.length)).fill(Number(count)),
+  );
+  return names.map((name, index) => ({ name, count: counts[index] }));
+}
+
+/** The hosts that an MPI launcher takes from the scheduler when the command names none. */
+export function allocation(around: Surroundings): Slots[] {
+  const { env } = around;
+  if (insideSlurm(env)) return slurmAllocation(env);
+  const file = env.PBS_NODEFILE ?? env.LSB_DJOB_HOSTFILE;
+  return file ? readHostFile(file, around, ([name = ""], where) => ({ name: hostName(name, where), count: 1 })) : [];
+}

@@ -1,0 +1,116 @@
+import { UsageError } from "../model/errors.js";
+import type { EnvChanges } from "../model/finding.js";
+import type { Job } from "../model/job.js";
+import type { Changes } from "../model/plan.js";
+import { type Command, programsInFile, readCommand } from "./command.js";
+import type { Insertion } from "./grammar.js";
+import { changedHosts, type KnownHost, variableName } from "./host-script.js";
+import { allValues, has, isAssignment } from "./options.js";
+import { wrapperWords } from "./wrapper.js";
+
+/** A command's words, each of which can be replaced, or have others put before it, without moving the rest. */
+class Draft {
+  private readonly own: string[][];
+  private readonly before: string[][];
+
+  constructor(words: readonly string[]) {
+    this.own = words.map((word) => [word]);
+    this.before = words.map(() => []);
+  }
+
+  replace(at: number, length: number, words: string[] = []): void {
+    this.own.fill([], at, at + length)[at] = words;
+  }
+
+  insert({ at, words }: Insertion): void {
+    this.before[at]?.push(...words);
+  }
+
+  words(from: number, to = this.own.length): string[] {
+    return this.own.slice(from, to).flatMap((words, index) => [...(this.before[from + index] ?? []), ...words]);
+  }
+}
+
+function dropOwnSettings(draft: Draft, { grammar, groups, outer }: Command, names: ReadonlySet<string>): void {
+  for (const option of groups.flatMap(({ options }) => options)) {
+    if (!grammar.assignments(option).some(({ name }) => names.has(name))) continue;
+    draft.replace(option.at, option.length, grammar.without?.(option, names));
+  }
+  for (const { name = "", at } of [outer, ...groups.map(({ inner }) => inner)].flatMap(({ steps }) => steps)) {
+    if (at !== undefined && names.has(name)) draft.replace(at, 1);
+  }
+}
+
+/** Whether something between the launcher and the program would undo what the launcher does for this variable. */
+function needsWrapper(name: string, value: string | null, job: Job, command: Command, hosts: readonly KnownHost[]) {
+  const steps = command.groups.flatMap(({ inner }) => inner.steps);
+  const undone = steps.some((step) => step.at === undefined && (step.name ?? name) === name);
+  const isSet = job.settings.some((setting) => setting.name === name);
+  if (job.container || undone) return true;
+  if (value === null) return hosts.some(({ env }) => env?.[name] !== undefined) || (isSet && job.files.length > 0);
+  // Open MPI refuses -x beside this list.
+  return job.launcherUncertain || job.settings.some((setting) => setting.name === "OMPI_MCA_mca_base_env_list");
+}
+
+/** The words before the launcher, with `env` words added. Leading NAME=VALUE words join them, so all can be quoted. */
+function withEnv(outer: string[], unset: string[], values: [string, string][]): string[] {
+  const rest = outer[0] === "env" ? outer.slice(1) : outer;
+  const simple = rest.every((word) => isAssignment(word));
+  const words = [
+    ...unset.flatMap((name) => ["-u", name]),
+    ...(simple ? rest : []),
+    ...values.map((pair) => pair.join("=")),
+  ];
+  return [...(simple ? [] : runnable(outer)), ...(words.length > 0 ? ["env", ...words] : [])];
+}
+
+/** A command that starts with NAME=VALUE needs a shell, or env. */
+export function runnable(words: readonly string[]): string[] {
+  return isAssignment(words[0]) ? ["env", ...words] : [...words];
+}
+
+function wrapPrograms(draft: Draft, command: Command, changes: Changes, hosts: readonly KnownHost[]): void {
+  const { words, groups, grammar } = command;
+  const options = groups.flatMap((group) => group.options);
+  if (programsInFile(command) || has(options, "bcast", "preload-binary")) {
+    throw new UsageError("no wrapper fits before a program that is listed in a file or copied out; use plan --shell");
+  }
+  for (const { inner, end, options: own } of groups.filter((group) => group.inner.end < group.end)) {
+    const site = {
+      program: words.slice(inner.end, end)[0] ?? "",
+      searchFirst: allValues(own, "path"),
+      bySlurmName: grammar.name === "srun" && hosts.every(({ hostname }) => hostname === undefined),
+    };
+    draft.insert({ at: inner.end, words: wrapperWords(changes, hosts, site) });
+  }
+}
+
+/**
+ * The job's command with the changes applied. Job-wide values go into the launcher's own options, in place of the
+ * user's. What differs by host goes into a wrapper before each program. `hosts` are the surveyed hosts.
+ */
+export function applyChanges(job: Job, changes: Changes, hosts: readonly KnownHost[] = []): string[] {
+  const jobWide = Object.entries(changes.env);
+  const perHost = changedHosts(changes).length > 0;
+  if (job.command.length === 0 || (jobWide.length === 0 && !perHost)) return runnable(job.command);
+  const command = readCommand(job.expandedCommand ?? job.command, job.launcher);
+  const { grammar, groups, outer } = command;
+  const draft = new Draft(command.words);
+  dropOwnSettings(draft, command, new Set(jobWide.map(([name]) => variableName(name))));
+
+  const wrapped: EnvChanges = Object.fromEntries(
+    jobWide.filter((entry) => needsWrapper(...entry, job, command, hosts)),
+  );
+  const values = jobWide.filter((entry): entry is [string, string] => entry[1] !== null && !(entry[0] in wrapped));
+  const spelt = grammar.spell(values, groups, outer.end + 1);
+  const exported = spelt === "environment" && !job.dropsEnvironment ? values : [];
+  if (Array.isArray(spelt)) for (const insertion of spelt) draft.insert(insertion);
+  else if (exported !== values) Object.assign(wrapped, Object.fromEntries(values));
+  if (perHost || Object.keys(wrapped).length > 0) wrapPrograms(draft, command, { ...changes, env: wrapped }, hosts);
+
+  const inCallersEnvironment = (name: string): boolean =>
+    job.settings.filter((setting) => setting.name === name && setting.source === "environment").length >
+    outer.steps.filter((step) => step.name === name && step.at !== undefined).length;
+  const unset = jobWide.flatMap(([name, value]) => (value === null && inCallersEnvironment(name) ? [name] : []));
+  return [...withEnv(draft.words(0, outer.end), unset, exported), ...draft.words(outer.end)];
+}

@@ -1,0 +1,99 @@
+import { createHash } from "node:crypto";
+import type { Host } from "../model/cluster.js";
+import { groupBy, unique } from "../model/collections.js";
+import { UsageError } from "../model/errors.js";
+import type { EnvChanges } from "../model/finding.js";
+import { foldHostsBriefly, shortHostName } from "../model/hostlist.js";
+import { type Changes, type HostChanges, PLAN_FILES, type PlanFileName } from "../model/plan.js";
+
+// Pieces of POSIX sh that pick a host's settings on that host. All text from a plan goes through `quoted`.
+
+/** What the survey tells of a host that bears on reaching it with settings. */
+export type KnownHost = Pick<Host, "name" | "hostname" | "env">;
+
+/** Double quotes, so that the whole script reads well inside a pasted command's single quotes. */
+export function quoted(text: string): string {
+  if (text.includes("\0")) throw new UsageError("the plan holds a NUL byte, which no variable can carry");
+  return /^[\w.,:/@+-]+$/.test(text) ? text : `"${text.replace(/[$`"\\]/g, "\\$&")}"`;
+}
+
+export function variableName(name: string): string {
+  if (!/^[A-Za-z_]\w*$/.test(name)) throw new UsageError(`the plan sets "${name}", which is no variable name`);
+  return name;
+}
+
+export function planFile(name: string): (typeof PLAN_FILES)[PlanFileName] {
+  if (!Object.hasOwn(PLAN_FILES, name)) throw new UsageError(`the plan holds "${name}", which is no settings file`);
+  return PLAN_FILES[name as PlanFileName];
+}
+
+export function envStatements(env: EnvChanges): string[] {
+  return Object.entries(env).map(([name, value]) =>
+    value === null ? `unset ${variableName(name)}` : `export ${variableName(name)}=${quoted(value)}`,
+  );
+}
+
+/** Makes `$wireup_dir` a folder on this host that only this user can write to. */
+export const PRIVATE_FOLDER = [
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: this is shell
+  "wireup_dir=${TMPDIR:-/tmp}/wireup-$(id -u)",
+  'mkdir -p -m 700 "$wireup_dir"',
+  '[ -O "$wireup_dir" ] && [ ! -h "$wireup_dir" ] || { echo "wireup: $wireup_dir is not yours" >&2; exit 126; }',
+];
+
+/** Writes the files on the host. They are named for their content and renamed into place, as ranks run side by side. */
+export function fileStatements(files: HostChanges["files"]): string[] {
+  return Object.entries(files).flatMap(([name, text]) => {
+    const { variable, names } = planFile(name);
+    const folder = `$wireup_dir/${createHash("sha256").update(text).digest("hex").slice(0, 16)}`;
+    const path = `${folder}/${name}`;
+    const lines = text.replace(/\n$/, "").split("\n").map(quoted).join(" ");
+    return [
+      `mkdir -p "${folder}" && printf "%s\\n" ${lines} >"${path}.$$" && mv -f "${path}.$$" "${path}" || exit 126`,
+      `export ${variable}="${names === "folder" ? folder : path}"`,
+    ];
+  });
+}
+
+export function changedHosts({ hosts }: Changes): [string, HostChanges][] {
+  return Object.entries(hosts).filter(([, { env, files }]) => Object.keys({ ...env, ...files }).length > 0);
+}
+
+function patternsOf({ name, hostname }: KnownHost): string[] {
+  if (hostname !== undefined) return [quoted(hostname)];
+  const short = shortHostName(name);
+  return [quoted(short), `${quoted(short)}.*`];
+}
+
+/**
+ * A `case` on this host's own name, which may differ from the name in the launch command. Hosts with equal statements
+ * share an arm. A host that matches none says so, unless the survey gave every changed host's own name.
+ */
+export function hostCase(
+  changes: Changes,
+  known: readonly KnownHost[],
+  statementsOf: (changes: HostChanges) => string[],
+  bySlurmName = false,
+): string[] {
+  const changed = new Map(changedHosts(changes));
+  if (changed.size === 0) return [];
+  const byName = new Map(known.map((host) => [host.name, host]));
+  const hosts = unique([...changed.keys(), ...byName.keys()]).map((name) => {
+    const host = bySlurmName ? { name, hostname: name } : (byName.get(name) ?? { name });
+    const own = changed.get(name);
+    return { ...host, patterns: patternsOf(host), body: own ? statementsOf(own).join("; ") : "" };
+  });
+  for (const twins of groupBy(hosts, ({ patterns }) => patterns[0]).values()) {
+    if (new Set(twins.map(({ body }) => body)).size === 1) continue;
+    const names = foldHostsBriefly(twins.map(({ name }) => name));
+    throw new UsageError(`${names} need different settings but call themselves by one host name`);
+  }
+  const guessed = hosts.some(({ body, hostname }) => body && hostname === undefined);
+  const arms = [...groupBy(hosts, ({ body }) => body)]
+    .filter(([body]) => body || guessed)
+    .map(([body, members]) => `${unique(members.flatMap(({ patterns }) => patterns)).join("|")}) ${body};;`);
+  const stranger = guessed ? ['*) echo "wireup: the plan does not know host $(uname -n)" >&2;;'] : [];
+  // The leading bracket keeps a host named `esac` from ending the statement.
+  const subject = bySlurmName ? "$SLURMD_NODENAME" : "$(uname -n)";
+  return [`case ${subject} in`, ...[...arms, ...stranger].map((arm) => `(${arm}`), "esac"];
+}

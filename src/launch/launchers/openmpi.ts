@@ -1,0 +1,124 @@
+import type { SettingsFile } from "../../model/cluster.js";
+import { UsageError } from "../../model/errors.js";
+import { insideSlurm } from "../allocation.js";
+import type { Assignment, Grammar, Surroundings } from "../grammar.js";
+import {
+  allValues,
+  type Group,
+  has,
+  isUnexpanded,
+  type Option,
+  optionTable,
+  readGroups,
+  splitAssignment,
+  wordOptions,
+} from "../options.js";
+import { mcaValue, placeOpenMpi } from "./openmpi-hosts.js";
+
+const TITLE = "Open MPI's mpirun";
+const ENV_LIST = "mca_base_env_list";
+
+// Releases 1.8 to 5.0 together: orterun.c, schizo_ompi.c, and PRRTE's schizo_ompi.c.
+const OPTIONS = optionTable({
+  two: "mca|omca gmca|gomca prtemca|gprtemca pmixmca|gpmixmca prepend-env append-env",
+  one: `np|n|c npernode|N host|H|add-host hostfile|machinefile|add-hostfile default-hostfile rankfile|rf x tune am app
+    map-by rank-by bind-to npersocket ppr cpus-per-proc cpus-per-rank cpu-list cpu-set slot-list wdir|wd path prefix
+    timeout output-filename xml-file xterm stdin launch-agent preload-files preload-files-dest-dir report-pid report-uri
+    report-events hnp ompi-server server-wait-time max-vm-size max-restarts personality debugger cartofile|cf output
+    output-directory display runtime-options|rtos tmpdir pset spawn-timeout forward-signals with-ft initial-errhandler
+    stream-buffering arch file soft unset-env set-env exec-agent pmix-prefix app-pmix-prefix memory-alloc-kinds
+    gpu-support dvm-uri num-sockets num-cores num-boards stride wait-to-connect num-connect-retries`,
+  flag: `allow-run-as-root oversubscribe nooversubscribe nolocal pernode bynode byslot bycore bysocket byboard loadbalance
+    bind-to-core bind-to-socket bind-to-none bind-to-board use-hwthread-cpus report-bindings display-map display-topo
+    display-allocation display-devel-allocation display-devel-map display-diffable-map tag-output timestamp-output xml
+    merge-stderr-to-stdout noprefix do-not-launch do-not-resolve debug debug-devel|d debug-daemons debug-daemons-file
+    leave-session-attached display-comm display-comm-finalize verbose|v quiet|q preload-binary|s continuous dvm tv novm
+    enable-recovery disable-recovery enable-instant-on-support fwd-mpirun-port get-stack-traces index-argv-by-rank
+    output-proctable report-child-jobs-separately report-state-on-timeout set-cwd-to-session-dir show-progress staged
+    use-regexp hetero-nodes hetero-apps hetero wait-for-server fwd-environment stop-on-exec stop-in-init stop-in-app
+    no-aggregate-help no-app-prefix no-daemonize parsable|parseable system-server-first system-server-only`,
+});
+
+function envList(list: string): Assignment[] {
+  return list
+    .split(";")
+    .filter(Boolean)
+    .map((entry) => ({ ...splitAssignment(entry), global: true }));
+}
+
+function isEnvList({ name, values }: Option): boolean {
+  return name.endsWith("mca") && values[0] === ENV_LIST;
+}
+
+function assignments(option: Option): Assignment[] {
+  const [first = "", value = ""] = option.values;
+  if (option.name === "x" || option.name === "set-env") return [splitAssignment(first)];
+  if (option.name !== "mca" && option.name !== "gmca") return [];
+  return isEnvList(option) ? envList(value) : [{ name: `OMPI_MCA_${first}`, value, global: true }];
+}
+
+function tuneFiles(options: readonly Option[], around: Surroundings): SettingsFile[] {
+  return allValues(options, "tune")
+    .flatMap((list) => list.split(","))
+    .filter((path) => !isUnexpanded(path))
+    .map((path) => ({ name: "openmpi-tune.conf", path, scope: "named", text: around.read(path) }));
+}
+
+/** A tune file's `-x` entries. Its MCA parameters rank among the settings files, which the stack's model reads. */
+function tunedVariables({ text }: SettingsFile): Assignment[] {
+  const entries = text.replace(/#.*/g, "").matchAll(/(?:^|\s)--?x\s+(\w+)(?:[ \t]*=[ \t]*(?:"(.*?)"|'(.*?)'|(\S*)))?/g);
+  return [...entries].map(([, name = "", ...values]) => ({ name, value: values.find((v) => v !== undefined) }));
+}
+
+function underSlurm(groups: readonly Group[], around: Surroundings): boolean {
+  const starter = mcaValue(groups, "plm", around) ?? "slurm";
+  return insideSlurm(around.env) && starter.includes("slurm") !== starter.startsWith("^");
+}
+
+export const openMpi: Grammar = {
+  name: "openmpi",
+  title: TITLE,
+  split(words, from) {
+    const read = wordOptions(TITLE, (name) => OPTIONS.get(name));
+    const groups = readGroups(words, from, read);
+    const all = groups.flatMap(({ options }) => options);
+    if (has(all, "x") && all.some(isEnvList)) throw new UsageError(`${TITLE} refuses -x together with ${ENV_LIST}`);
+    return groups;
+  },
+  groupFile: "app",
+  assignments,
+  place: placeOpenMpi,
+  inherits(name, group, groups, around) {
+    const { options } = group;
+    if (allValues(options, "unset-env").includes(name)) return "none";
+    // Release 5 reads a trailing `*` in -x as a wildcard.
+    const matched = allValues(options, "x").some((x) => /^\w+\*$/.test(x) && name.startsWith(x.slice(0, -1)));
+    const everything = has(options, "fwd-environment") || underSlurm(groups, around);
+    return everything || matched || /^(OMPI|PMIX|OPAL)_/.test(name) ? "all" : "launch-host";
+  },
+  indirect(groups, around) {
+    const options = groups.flatMap((group) => group.options);
+    if (has(options, "am")) around.note("The parameter set behind -am was not read.");
+    const files = tuneFiles(options, around);
+    const listed = envList(around.env[`OMPI_MCA_${ENV_LIST}`] ?? "");
+    return { files, assignments: [...files.flatMap(tunedVariables), ...listed] };
+  },
+  underSlurm,
+  without(option, names) {
+    if (!isEnvList(option)) return undefined;
+    const kept = (option.values[1] ?? "").split(";").filter((entry) => !names.has(splitAssignment(entry).name));
+    return kept.length > 0 ? ["--mca", ENV_LIST, kept.join(";")] : [];
+  },
+  spell(values, groups, from) {
+    const isMca = ([name]: [string, string]): boolean => name.startsWith("OMPI_MCA_");
+    const variables = values.filter((entry) => !isMca(entry)).flatMap(([name, value]) => ["-x", `${name}=${value}`]);
+    if (variables.length > 0 && groups.some(({ options }) => options.some(isEnvList))) return undefined;
+    const parameters = values.filter(isMca).flatMap(([name, value]) => ["--mca", name.slice(9), value]);
+    // -x belongs to one program, so each group gets its own.
+    return groups.map(({ options, start }, index) => {
+      const last = options.at(-1);
+      const at = last ? last.at + last.length : index === 0 ? from : start;
+      return { at, words: index === 0 ? [...parameters, ...variables] : variables };
+    });
+  },
+};

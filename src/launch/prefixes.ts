@@ -1,0 +1,117 @@
+import { basename } from "node:path";
+import {
+  allValues,
+  gnuOptions,
+  has,
+  isAssignment,
+  type Option,
+  type OptionTable,
+  optionTable,
+  readGroup,
+  splitAssignment,
+} from "./options.js";
+
+/** What a prefix does to the environment: set a variable, unset it, or (with no name) clear all. */
+export interface EnvStep {
+  name?: string;
+  value?: string;
+  /** The word that does it, where it can be taken out. */
+  at?: number;
+}
+
+/** The commands that stand before a launcher or a program and pass control on to it, such as `env` and `numactl`. */
+export interface Prefixes {
+  steps: EnvStep[];
+  /** The words that enter a container. */
+  container?: string[];
+  /** One of them is the wrapper of a corrected command. */
+  wrapped?: boolean;
+  /** The first word behind them. */
+  end: number;
+}
+
+/** The `$0` of the shell that `applyChanges` puts before a program. */
+export const WRAPPER_NAME = "wireup";
+
+interface Prefix {
+  options: OptionTable;
+  /** Words between its options and the command. */
+  operands?: number;
+}
+
+const CONTAINER: Prefix = {
+  operands: 1,
+  options: optionTable({
+    one: `bind|B env env-file home|H overlay|o pwd|cwd scratch|S workdir|W mount app hostname network network-args dns
+      security add-caps drop-caps apply-cgroups fusemount no-mount pem-path cpus cpuset-cpus cpuset-mems memory
+      memory-swap memory-reservation pids-limit cpu-shares blkio-weight authfile device cdi-dirs netns-path no-env`,
+    flag: `cleanenv|e containall|C contain|c compat nv nvccli rocm fakeroot|f ipc|i net|n pid|p userns|u uts writable|w
+      writable-tmpfs no-home no-init no-eval no-privs no-umask no-https keep-privs allow-setuid disable-cache sharens
+      unsquash underlay oci no-oci no-pid passphrase docker-login intel-hpu`,
+  }),
+};
+
+const PREFIXES = new Map<string, Prefix>(
+  Object.entries({
+    env: { options: optionTable({ one: "unset|u chdir|C", flag: "ignore-environment|i debug|v" }) },
+    exec: { options: optionTable({}) },
+    nohup: { options: optionTable({}) },
+    setsid: { options: optionTable({ flag: "wait|w fork|f ctty|c" }) },
+    time: { options: optionTable({ one: "format|f output|o", flag: "portability|p verbose|v append|a quiet|q" }) },
+    nice: { options: optionTable({ one: "adjustment|n", optional: "0 1 2 3 4 5 6 7 8 9" }) },
+    stdbuf: { options: optionTable({ one: "input|i output|o error|e" }) },
+    taskset: { operands: 1, options: optionTable({ flag: "cpu-list|c all-tasks|a" }) },
+    timeout: {
+      operands: 1,
+      options: optionTable({ one: "signal|s kill-after|k", flag: "foreground preserve-status verbose|v" }),
+    },
+    numactl: {
+      options: optionTable({
+        one: `interleave|i weighted-interleave|w preferred|p preferred-many|P physcpubind|C cpunodebind|cpubind|N|c
+          membind|m`,
+        flag: "localalloc|l all|a balancing|b",
+      }),
+    },
+  }),
+);
+
+function containerSteps(options: readonly Option[]): EnvStep[] {
+  // A comma starts another variable only where a name follows.
+  const given = allValues(options, "env").flatMap((list) => list.split(/,(?=\w+=)/).map(splitAssignment));
+  return [...(has(options, "cleanenv", "containall", "compat") ? [{}] : []), ...given];
+}
+
+function envSteps(options: readonly Option[]): EnvStep[] {
+  return [
+    ...(has(options, "ignore-environment") ? [{}] : []),
+    ...allValues(options, "unset").map((name) => ({ name })),
+  ];
+}
+
+export function readPrefixes(words: readonly string[], from: number, end = words.length): Prefixes {
+  const found: Prefixes = { steps: [], end: from };
+  while (found.end < end) {
+    const at = found.end;
+    const word = words[at] ?? "";
+    const name = basename(word);
+    const isContainer = /^(apptainer|singularity)$/.test(name);
+    const verb = isContainer ? words.findIndex((next, index) => index > at && !next.startsWith("-")) : at;
+    const prefix = isContainer && words[verb] === "exec" ? CONTAINER : PREFIXES.get(name);
+    if (isAssignment(word)) {
+      found.steps.push({ ...splitAssignment(word), at });
+      found.end++;
+    } else if (word === "/bin/sh" && words[at + 3] === WRAPPER_NAME) {
+      found.wrapped = true;
+      found.end += 4;
+    } else if (prefix) {
+      const { options, start } = readGroup(words, verb + 1, gnuOptions(name, prefix.options), end);
+      found.end = Math.min(end, start + (prefix.operands ?? 0));
+      if (name === "env") found.steps.push(...envSteps(options));
+      if (isContainer) {
+        found.steps.push(...containerSteps(options));
+        found.container = words.slice(at, found.end);
+      }
+    } else break;
+  }
+  return found;
+}

@@ -1,0 +1,84 @@
+import { groupBy } from "../model/collections.js";
+import type { JobSetting } from "../model/job.js";
+import { isStackVariable } from "../model/stack-names.js";
+import type { Command } from "./command.js";
+import type { Assignment, Environment, Placement, Surroundings } from "./grammar.js";
+import type { EnvStep } from "./prefixes.js";
+
+/** The environment that the launcher starts in. */
+export function launcherEnvironment(caller: Environment, steps: readonly EnvStep[]): Environment {
+  let env = { ...caller };
+  for (const { name, value } of steps) {
+    if (name === undefined) env = {};
+    else env[name] = value;
+  }
+  return env;
+}
+
+function afterSteps(settings: JobSetting[], steps: readonly EnvStep[], source: JobSetting["source"]): JobSetting[] {
+  let after = [...settings];
+  for (const { name, value } of steps) {
+    if (name === undefined) after = after.map((setting) => ({ ...setting, reach: "none" }));
+    else if (value === undefined) after = after.filter((setting) => setting.name !== name);
+    else after.push({ name, value, source, reach: "all" });
+  }
+  return after;
+}
+
+/** The stacks' variables in the caller's environment, then the command's leading NAME=VALUE words. */
+export function callerSettings(caller: Environment, steps: readonly EnvStep[] = []): JobSetting[] {
+  const exported = Object.entries(caller).flatMap(([name, value]): JobSetting[] =>
+    value !== undefined && isStackVariable(name) ? [{ name, value, source: "environment", reach: "all" }] : [],
+  );
+  return afterSteps(exported, steps, "environment").filter(({ reach }) => reach === "all");
+}
+
+function groupSettings(
+  { grammar, groups }: Command,
+  group: Command["groups"][number],
+  caller: readonly JobSetting[],
+  indirect: readonly Assignment[],
+  around: Surroundings,
+): JobSetting[] {
+  const global = groups.flatMap(({ options }) => options.flatMap(grammar.assignments)).filter((one) => one.global);
+  const own = group.options.flatMap(grammar.assignments).filter((one) => !one.global);
+  const assignments = [...indirect, ...global, ...own];
+  const named = new Set(assignments.map(({ name }) => name));
+  const given = assignments.flatMap(({ name, value }): JobSetting[] =>
+    value === undefined ? [] : [{ name, value, source: "command", reach: "all" }],
+  );
+  const inherited = caller.map((setting): JobSetting => {
+    const reach = named.has(setting.name) ? "all" : grammar.inherits(setting.name, group, groups, around);
+    return { ...setting, reach };
+  });
+  const launched = grammar.callerWins?.(group, around) ? [...given, ...inherited] : [...inherited, ...given];
+  // Apptainer hands APPTAINERENV_X to the container as X, even one with a clean environment.
+  const handed = launched.flatMap((setting) => {
+    const name = setting.name.replace(/^(APPTAINER|SINGULARITY)ENV_/, "");
+    return group.inner.container && name !== setting.name ? [{ ...setting, name }] : [];
+  });
+  return [...afterSteps(launched, group.inner.steps, "command"), ...handed];
+}
+
+/** Every setting of the command, with the ranks that it reaches. Later ones win. */
+export function commandSettings(
+  command: Command,
+  placements: readonly Placement[],
+  caller: readonly JobSetting[],
+  indirect: readonly Assignment[],
+  around: Surroundings,
+): JobSetting[] {
+  const byGroup = command.groups.map((group) => groupSettings(command, group, caller, indirect, around));
+  const [first = []] = byGroup;
+  const histories = byGroup.map((settings) => groupBy(settings, ({ name }) => name));
+  const isShared = ({ name }: JobSetting): boolean =>
+    new Set(histories.map((history) => JSON.stringify(history.get(name)))).size === 1;
+  const particular = byGroup.flatMap((settings, index) => {
+    const hosts = placements[index]?.hosts.map(({ name }) => name) ?? [];
+    const own = settings.filter((setting) => !isShared(setting));
+    if (hosts.length > 0) return own.map((setting) => ({ ...setting, hosts }));
+    if (own.length > 0) around.note("The programs have different settings, and their hosts are unknown.");
+    return own;
+  });
+  return [...first.filter(isShared), ...particular];
+}
