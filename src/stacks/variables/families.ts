@@ -88,7 +88,7 @@ export const FAMILIES: readonly Family[] = [
     mistakenPrefixes: ["IMPI_", "INTEL_MPI_"],
     // What mpirun hands to its ranks, and documented names that impi_info leaves out.
     foreign:
-      /^(INFO_|MPIRUN$|SUBSTITUTE_INSTALLDIR$|MIC|STATS_|PIN_|TUNING_|HYDRA_(UUID|JMI|USE|CLEANUP)|EXTRA_FILESYSTEM_|OFI_PROVIDER_DUMP$|OFFLOAD_)/,
+      /^(INFO_|PMI2$|MPIRUN$|SUBSTITUTE_INSTALLDIR$|MIC|STATS_|PIN_|TUNING_|HYDRA_(UUID|JMI|USE|CLEANUP)|EXTRA_FILESYSTEM_|OFI_PROVIDER_DUMP$|OFFLOAD_)/,
   },
   {
     prefix: "OMPI_MCA_",

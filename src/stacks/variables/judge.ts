@@ -72,7 +72,8 @@ export function judgePrefix(name: string, inUse: FamilyInUse): Verdict | undefin
 /** MVAPICH 3 still parses `MV2_` names; 4 reads none of them. */
 export function judgeFormerPrefix(name: string, inUse: FamilyInUse): Verdict | undefined {
   const stem = name.slice("MV2_".length);
-  if (!atLeast(inUse.version, "4.0a") || isForeign(inUse.family, stem)) return undefined;
+  if (!atLeast(inUse.version, "4.0a")) return judgeName(`MVP_${stem}`, inUse);
+  if (isForeign(inUse.family, stem)) return undefined;
   const common = { library: libraryOf(inUse), release: "4.0" };
   if (tableOf(inUse.family).reads(stem, inUse.version)) {
     return { ...common, kind: "renamed", meant: `MVP_${stem}`, sameValue: true };

@@ -19,7 +19,7 @@ export function nearest(stem: string, known: readonly string[]): string | undefi
     const full = name.toUpperCase();
     const short = full.replace(QUALIFIER, "");
     for (const form of new Set(forms)) {
-      const cost = Math.min(slips(form, full, words), short.length >= 6 ? slips(form, short, words, 1) + 0.5 : NO_SLIP);
+      const cost = Math.min(slips(form, full, words), slips(form, short, words, short.length >= 6 ? 1 : 0) + 0.5);
       if (cost < (best?.cost ?? NO_SLIP)) best = { name, cost };
     }
   }
