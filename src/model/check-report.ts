@@ -66,6 +66,8 @@ export const CheckReport = z.object({
   selections: z.array(Selection),
   choices: z.array(Choice),
   rails: z.array(Rail),
+  /** Set under `--plan`: whether the facts that the plan rests on have changed since. */
+  planIsStale: z.boolean().optional(),
   /** What could not be checked or was assumed. */
   unchecked: z.array(z.string()),
 });

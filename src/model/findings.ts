@@ -26,9 +26,39 @@ export function mergeFaults(faults: Iterable<HostFault>): Finding[] {
 
 /** Lines such as `node[01-04]: mlx5_0:1 is DOWN`, cut to the few that a reader needs. */
 export function evidenceByHosts(hostsByLine: Iterable<readonly [string, readonly string[]]>): string[] {
-  const all = [...hostsByLine];
-  const shown = all.slice(0, MOST_EVIDENCE_LINES).map(([line, hosts]) => `${foldHostsBriefly(unique(hosts))}: ${line}`);
+  return fewLines([...hostsByLine], ([line, hosts]) => `${foldHostsBriefly(unique(hosts))}: ${line}`);
+}
+
+function fewLines<T>(all: readonly T[], write: (item: T) => string): string[] {
+  const shown = all.slice(0, MOST_EVIDENCE_LINES).map(write);
   return all.length > shown.length ? [...shown, `and ${all.length - shown.length} more like these`] : shown;
+}
+
+/**
+ * Rules report rail by rail and stack by stack. This joins findings that say the same, and drops a host from one
+ * when a graver one says the same of it.
+ */
+export function foldFindings(findings: readonly Finding[]): Finding[] {
+  return [...groupBy(worstFirst(findings), ({ cause, message }) => cause + message).values()].flatMap((alike) => {
+    const told = new Set<string>();
+    return [...groupBy(alike, ({ severity }) => severity).values()].flatMap((same) => {
+      const hosts = unique(same.flatMap((finding) => finding.hosts)).filter((host) => !told.has(host));
+      if (told.size > 0 && hosts.length === 0) return [];
+      for (const host of hosts) told.add(host);
+      return [...groupBy(same, ({ fix }) => fix).values()].flatMap((group) => joined(group, new Set(hosts)));
+    });
+  });
+}
+
+function joined([first, ...rest]: Finding[], kept: ReadonlySet<string>): Finding[] {
+  if (!first) return [];
+  const all = [first, ...rest];
+  const hosts = unique(all.flatMap((finding) => finding.hosts)).filter((host) => kept.has(host));
+  if (rest.length === 0) return [{ ...first, hosts }];
+  const ports = unique(all.flatMap((finding) => finding.ports ?? []));
+  const commands = unique(all.flatMap((finding) => finding.commands ?? [])).slice(0, MOST_EVIDENCE_LINES);
+  const evidence = fewLines(unique(all.flatMap((finding) => finding.evidence)), (line) => line);
+  return [{ ...first, hosts, evidence, ...(ports.length > 0 && { ports }), ...(commands.length > 0 && { commands }) }];
 }
 
 export function worstFirst(findings: readonly Finding[]): Finding[] {

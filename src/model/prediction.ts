@@ -54,6 +54,8 @@ export interface Prediction {
   pairing: Pairing;
   /** Two hosts with no group in common, or of which one has no RDMA port, talk over TCP and do not fail. */
   peerFallback: boolean;
+  /** A layer that all ranks must share, such as Open MPI's PML. Hosts that differ in it never fall back. */
+  protocol?: string;
   /** The job's own settings ask for TCP, so using it is no surprise. */
   tcpRequested?: boolean;
   /** Job-wide settings that should move a `tcp` prediction to RDMA. */
@@ -66,6 +68,10 @@ export interface Prediction {
   gidPin?: Setting;
   /** Job-wide settings under which the library picks a sound GID on each host. */
   gidSettings?: Record<string, string | null>;
+  /** The variable that pins a GID index. The planner sets it for each host where `gidSettings` do not suffice. */
+  gidVariable?: string;
+  /** Job-wide settings that make the pairing `position`. */
+  keepRailsApart?: Record<string, string | null>;
   /** Connections go through RDMA CM, so IP addresses and routes decide where they lead. */
   rdmaCm?: boolean;
   /** Peers settle on the smaller MTU. `false` makes a difference fatal; absent, the model does not know. */

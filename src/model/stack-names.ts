@@ -14,26 +14,21 @@ export type StackName = keyof typeof STACK_TITLES;
 
 export const STACK_NAMES = Object.keys(STACK_TITLES) as StackName[];
 
-/** Variables of the known stacks. No others are collected, or taken from the caller's environment. */
-export const STACK_VARIABLE_PREFIXES = [
-  "OMPI_MCA_",
-  "UCX_",
-  "NCCL_",
-  "FI_",
-  "PSM2_",
-  "PSM3_",
-  "HFI_",
-  "MV2_",
-  "MVP_",
-  "MPIR_CVAR_",
-  "MPICH_",
-  "I_MPI_",
-  "MPI_IC",
-  "MPI_IB_",
-  "MPI_HASIC_",
-  "DAT_",
-  "DAPL_",
-] as const;
+/** The prefixes of each stack's variables. */
+export const STACK_VARIABLES: Record<StackName, readonly string[]> = {
+  openmpi: ["OMPI_MCA_"],
+  ucx: ["UCX_"],
+  libfabric: ["FI_", "PSM2_", "PSM3_", "HFI_"],
+  mpich: ["MPIR_CVAR_", "MPICH_"],
+  mvapich2: ["MV2_"],
+  mvapich: ["MVP_", "MPIR_CVAR_"],
+  intelmpi: ["I_MPI_", "DAT_", "DAPL_"],
+  hpmpi: ["MPI_IC", "MPI_IB_", "MPI_HASIC_", "DAT_", "DAPL_"],
+  nccl: ["NCCL_"],
+};
+
+/** No other variables are collected, or taken from the caller's environment. */
+export const STACK_VARIABLE_PREFIXES = [...new Set(Object.values(STACK_VARIABLES).flat())];
 
 export function isStackVariable(name: string): boolean {
   return STACK_VARIABLE_PREFIXES.some((prefix) => name.startsWith(prefix));

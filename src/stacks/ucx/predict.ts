@@ -58,6 +58,7 @@ export function predictUcx(context: RankContext): Prediction {
     unmatched: unmatchedEntries(host, config),
     gidPin,
     gidSettings: automaticGidSettings(config),
+    gidVariable: "UCX_IB_GID_INDEX",
     settings: config.relevant,
     faults: gidConflict(config),
   });

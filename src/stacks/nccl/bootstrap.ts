@@ -1,0 +1,80 @@
+import { inSubnet, parseIp, parseSubnet } from "../../model/address.js";
+import type { Host } from "../../model/cluster.js";
+import type { Fault } from "../../model/finding.js";
+import type { Prediction } from "../../model/prediction.js";
+import { describeSetting, type Setting } from "../../model/setting.js";
+import { listSome } from "../../model/text.js";
+import type { Settings } from "../stack.js";
+import type { NcclBehaviour } from "./history.js";
+import { listPermits, type NameList, parseNameList } from "./name-list.js";
+
+const IFNAME = "NCCL_SOCKET_IFNAME";
+
+interface Candidate {
+  interface: string;
+  address: string;
+}
+
+type Bootstrap = Pick<Prediction, "bootstrap" | "faults">;
+
+/** The interface of NCCL's start-up sockets, after ncclFindInterfaces and bootstrapNetInit. */
+export function bootstrapChooser(settings: Settings, behaviour: NcclBehaviour): (host: Host) => Bootstrap {
+  const named = settings.get(IFNAME);
+  const filter = named && named.value.length >= 2 ? named : undefined;
+  const commId = settings.get("NCCL_COMM_ID");
+  const root = parseIp(commId?.value.replace(/:\d+$/, "").replace(/^\[|\]$/g, "") ?? "");
+  const usual = behaviour.strictInterfaces
+    ? ["ib", "^docker,lo,virbr", "docker", "lo", "virbr"]
+    : ["ib", "^docker,lo", "docker", "lo"];
+  const lists = (filter ? [filter.value] : usual).map((value) => parseNameList(value, behaviour.exactNames));
+  const family = settings.get("NCCL_SOCKET_FAMILY")?.value;
+  return (host) => {
+    const seen = host.interfacesComplete && host.interfaces?.every(({ addresses }) => addresses);
+    // A root given by name resolves on the host, out of sight.
+    if (!seen || (commId && !root)) return { faults: [] };
+    const candidates = addressesOf(host, family, behaviour);
+    const chosen = root ? candidates.find(({ address }) => holds(address, root)) : firstPermitted(candidates, lists);
+    if (chosen) return { bootstrap: { ...chosen, setting: IFNAME }, faults: [] };
+    const culprit = commId ?? filter;
+    return { faults: culprit ? [noInterface(culprit, candidates)] : [] };
+  };
+}
+
+/** In the order of getifaddrs: every IPv4 address, then every IPv6 one. */
+function addressesOf({ interfaces = [] }: Host, family: string | undefined, behaviour: NcclBehaviour): Candidate[] {
+  const ipv4: Candidate[] = [];
+  const ipv6: Candidate[] = [];
+  for (const { name, running, addresses = [] } of interfaces) {
+    if (behaviour.strictInterfaces && running === false) continue;
+    for (const address of addresses) {
+      if (address !== "::1/128") (address.includes(":") ? ipv6 : ipv4).push({ interface: name, address });
+    }
+  }
+  return family === "AF_INET" ? ipv4 : family === "AF_INET6" ? ipv6 : ipv4.concat(ipv6);
+}
+
+function firstPermitted(candidates: Candidate[], lists: NameList[]): Candidate | undefined {
+  for (const list of lists) {
+    const found = candidates.find((candidate) => listPermits(list, candidate.interface));
+    if (found) return found;
+  }
+  return undefined;
+}
+
+function holds(address: string, ip: NonNullable<ReturnType<typeof parseIp>>): boolean {
+  const subnet = parseSubnet(address);
+  return subnet !== undefined && inSubnet(ip, subnet);
+}
+
+function noInterface(setting: Setting, candidates: Candidate[]): Fault {
+  const names = [...new Set(candidates.map((candidate) => candidate.interface))];
+  return {
+    cause: "bootstrap-interface",
+    severity: "error",
+    message: `${setting.name}=${setting.value} matches no interface that has an address.`,
+    evidence: [describeSetting(setting), `interfaces with an address: ${listSome(names)}`],
+    consequence: 'NCCL stops at start-up with "no socket interface found".',
+    fix: `Set ${IFNAME} to an interface that every host has on one network.`,
+    blame: "job",
+  };
+}

@@ -1,0 +1,27 @@
+import { gidAddress, gidKind, inSubnet, parseSubnet } from "../../model/address.js";
+import type { Gid, Port } from "../../model/device.js";
+import { gidAt } from "../../model/ports.js";
+import type { Settings } from "../stack.js";
+import type { NcclBehaviour } from "./history.js";
+import { integerSetting } from "./settings.js";
+
+/** The RoCE GID index that NCCL takes on a port, after ncclIbGetGidIndex. Unknown if the table was not seen. */
+export function gidChooser(settings: Settings, { automaticGid }: NcclBehaviour): (port: Port) => number | undefined {
+  const pinned = integerSetting(settings, "NCCL_IB_GID_INDEX", automaticGid ? -1 : 0);
+  if (pinned >= 0 || !automaticGid) return () => pinned;
+  const family = settings.get("NCCL_IB_ADDR_FAMILY")?.value === "AF_INET6" ? 6 : 4;
+  const type = integerSetting(settings, "NCCL_IB_ROCE_VERSION_NUM", 2) === 1 ? "roce-v1" : "roce-v2";
+  const written = parseSubnet(settings.get("NCCL_IB_ADDR_RANGE")?.value ?? "");
+  const range = written?.family === family ? written : undefined;
+  const hasFamily = (gid: Gid | undefined): boolean => (gid && gidKind(gid.gid) === "ipv4" ? 4 : 6) === family;
+  const isWanted = (gid: Gid | undefined): boolean => gid?.type === type && gidKind(gid.gid) !== "link-local";
+  return (port) => {
+    if (port.gids.length === 0) return undefined;
+    let current = gidAt(port, 0);
+    for (const gid of port.gids) {
+      if (gid.foreign || !hasFamily(gid) || (range && !inSubnet(gidAddress(gid.gid), range))) continue;
+      if (!hasFamily(current) || (isWanted(gid) && !isWanted(current))) current = gid;
+    }
+    return current?.index ?? 0;
+  };
+}

@@ -1,0 +1,20 @@
+import type { Stack } from "../stack.js";
+import { hcaList } from "./faults.js";
+import { ncclBehaviour } from "./history.js";
+import { predictNccl } from "./predict.js";
+import { ncclSettings } from "./settings.js";
+
+export const nccl: Stack = {
+  name: "nccl",
+  versions: { oldest: "2.3.5", newest: "2.30.7", usual: "2.27.5" },
+  provenBy: () => "source",
+  settings: (context) => ncclSettings(context).settings,
+  predict: predictNccl,
+  steer({ context }, ports) {
+    const { exactNames, subnetAware } = ncclBehaviour(context.version("nccl"));
+    const named = { NCCL_IB_HCA: hcaList(ports, exactNames) };
+    // The order of the list means nothing to NCCL, but the newest can pair RoCE ports by subnet.
+    const pairsBySubnet = subnetAware && ports.every(({ port }) => port.linkLayer === "ethernet");
+    return [{ env: named }, pairsBySubnet ? { env: { ...named, NCCL_IB_SUBNET_AWARE_ROUTING: "1" } } : undefined];
+  },
+};

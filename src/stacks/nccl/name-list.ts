@@ -1,0 +1,31 @@
+export interface NameList {
+  negated: boolean;
+  exact: boolean;
+  entries: { text: string; name: string; port: number | undefined }[];
+}
+
+/** `NCCL_IB_HCA` and `NCCL_SOCKET_IFNAME`: an optional `^`, an optional `=`, then `name[:port]` entries. */
+export function parseNameList(value: string, exactNames: boolean): NameList {
+  const negated = value.startsWith("^");
+  const exact = exactNames && value[Number(negated)] === "=";
+  const texts = value
+    .slice(Number(negated) + Number(exact))
+    .split(",")
+    .filter(Boolean);
+  const entries = texts.map((text) => {
+    const [name = "", port] = text.split(":");
+    return { text, name, port: port ? Number.parseInt(port, 10) || 0 : undefined };
+  });
+  return { negated, exact, entries };
+}
+
+export function entryMatches(list: NameList, entry: NameList["entries"][number], name: string, port?: number): boolean {
+  const portFits = port === undefined || entry.port === undefined || entry.port === port;
+  return portFits && (list.exact ? name === entry.name : name.startsWith(entry.name));
+}
+
+/** An empty list matches everything, so a lone `^` selects nothing. */
+export function listPermits(list: NameList, name: string, port?: number): boolean {
+  const listed = list.entries.length === 0 || list.entries.some((entry) => entryMatches(list, entry, name, port));
+  return listed !== list.negated;
+}

@@ -1,0 +1,141 @@
+import type { Host } from "../../model/cluster.js";
+import type { Fault } from "../../model/finding.js";
+import { type HostPort, portsOf } from "../../model/ports.js";
+import type { Pairing, Prediction, TakenPort } from "../../model/prediction.js";
+import { describeSetting } from "../../model/setting.js";
+import { driverOf } from "../adapters.js";
+import { predicted, rejectAll, screenPorts } from "../prediction.js";
+import type { RankContext, Settings } from "../stack.js";
+import { type NcclConfig, ncclConfig } from "./config.js";
+import { gpuDirectFaults, iwarpPorts, mixedLinkLayers, overmatched } from "./faults.js";
+import { entryMatches, listPermits } from "./name-list.js";
+import { ncclSettings, neutralised } from "./settings.js";
+
+export function predictNccl(context: RankContext): Prediction {
+  const { host } = context;
+  const { settings, faults } = ncclSettings(context);
+  const config = ncclConfig(settings, context.version("nccl"));
+  const plugin = pluginOf(context, settings, config);
+  const prediction = plugin
+    ? overPlugin(host, plugin)
+    : config.disabledBy
+      ? overSockets(host, config)
+      : overVerbs(host, settings, config);
+  const start = config.chooseBootstrap(host);
+  prediction.bootstrap = start.bootstrap;
+  prediction.faults.push(...start.faults, ...faults);
+  prediction.settings = config.relevant;
+  return prediction;
+}
+
+/** An external network plug-in comes before the built-in networks, and chooses by rules of its own. */
+function pluginOf(context: RankContext, settings: Settings, { demand }: NcclConfig): string | undefined {
+  if (demand) return /^(ib|socket)$/.test(demand.network) ? undefined : demand.setting.value;
+  const named = settings.get("NCCL_NET_PLUGIN")?.value;
+  if (named) return named.toLowerCase() === "none" ? undefined : named;
+  const onEfa = context.host.devices.some((device) => driverOf(device) === "efa");
+  return context.library("nccl")?.components?.[0] ?? (onEfa ? "for EFA" : undefined);
+}
+
+function overPlugin(host: Host, plugin: string): Prediction {
+  return predicted(host, {
+    path: "network plug-in",
+    transport: "unknown",
+    reason: `the network plug-in ${plugin} chooses the ports`,
+    taken: screenPorts(host).usable.map((place) => ({ place, reason: "the plug-in may take it" })),
+    assumptions: [`The choice of ports: NCCL leaves it to the network plug-in ${plugin}.`],
+  });
+}
+
+function overSockets(host: Host, { disabledBy, demand }: NcclConfig): Prediction {
+  const reason = `${disabledBy && describeSetting(disabledBy)} switches RDMA off`;
+  const rdmaSettings = disabledBy && neutralised(disabledBy, disabledBy.name === "NCCL_NET" ? "IB" : "0");
+  const contradiction: Fault = {
+    cause: "transport-unavailable",
+    severity: "error",
+    message: "NCCL_NET demands the IB network, which NCCL_IB_DISABLE switches off.",
+    evidence: [reason],
+    consequence: 'NCCL stops with "network IB not found".',
+    fix: "Unset NCCL_IB_DISABLE.",
+    settings: rdmaSettings,
+    blame: "job",
+  };
+  const demandsVerbs = demand?.network === "ib";
+  return predicted(host, {
+    path: "Socket",
+    transport: demandsVerbs ? "none" : "tcp",
+    reason,
+    rejected: rejectAll(host, "RDMA is switched off"),
+    tcpRequested: true,
+    rdmaSettings,
+    faults: demandsVerbs ? [contradiction] : [],
+  });
+}
+
+/** ncclIbInitDevices. Neither an IP address nor a LID is tested. */
+function overVerbs(host: Host, settings: Settings, config: NcclConfig): Prediction {
+  const { filter, behaviour, gidPin } = config;
+  const { usable, rejected } = screenPorts(host, ({ device, port }) =>
+    filter && !listPermits(filter.list, device.name, port.number) ? "NCCL_IB_HCA leaves it out" : undefined,
+  );
+  for (const rejection of rejected) {
+    rejection.named =
+      filter?.list.negated === false && filter.list.entries.some(({ name }) => name === rejection.place.device.name);
+  }
+  const ports = inNcclOrder(usable, config);
+  for (const place of ports.splice(behaviour.mostDevices)) {
+    rejected.push({ place, why: "unsuitable", reason: `NCCL takes at most ${behaviour.mostDevices} ports` });
+  }
+  const onRdma = ports.length > 0;
+  return predicted(host, {
+    path: onRdma ? "IB" : "Socket",
+    transport: onRdma ? "rdma" : config.demand ? "none" : "tcp",
+    reason: onRdma ? "NCCL prefers its verbs network to sockets" : "NCCL finds no usable RDMA port",
+    taken: ports.map((place) => takePort(place, config)),
+    rejected,
+    pairing: pairingOf(config),
+    keepRailsApart: { NCCL_CROSS_NIC: "0" },
+    negotiatesMtu: true,
+    filter: filter?.setting,
+    unmatched: unmatchedEntries(host, config),
+    gidPin,
+    gidSettings: gidPin && behaviour.automaticGid ? neutralised(gidPin, "-1") : undefined,
+    gidVariable: "NCCL_IB_GID_INDEX",
+    faults: [
+      ...mixedLinkLayers(ports, behaviour.exactNames),
+      ...(filter && behaviour.exactNames ? overmatched(ports, filter.list, filter.setting, host) : []),
+      ...iwarpPorts(ports),
+      ...gpuDirectFaults(host, ports, settings),
+    ],
+    assumptions:
+      config.pciOrder && !ports.every(({ device }) => device.pci)
+        ? ["That PCI order, which this NCCL uses, equals the order of the device list."]
+        : [],
+  });
+}
+
+function inNcclOrder(ports: HostPort[], { pciOrder }: NcclConfig): HostPort[] {
+  if (!pciOrder || !ports.every(({ device }) => device.pci)) return ports;
+  return ports.sort((a, b) => (a.device.pci?.address ?? "").localeCompare(b.device.pci?.address ?? ""));
+}
+
+function takePort(place: HostPort, { filter, chooseGid, pkeyIndex }: NcclConfig): TakenPort {
+  const reason = filter ? "active, and NCCL_IB_HCA permits it" : "active, and NCCL takes every active port";
+  const { port, device } = place;
+  if (port.linkLayer === "ethernet")
+    return { place, reason, gidIndex: device.transport === "iwarp" ? undefined : chooseGid(port) };
+  return { place, reason, pkey: port.pkeys && (port.pkeys.find(({ index }) => index === pkeyIndex)?.key ?? 0) };
+}
+
+function pairingOf({ subnetAware, crossNic }: NcclConfig): Pairing {
+  if (subnetAware) return "reachable";
+  return crossNic === 0 ? "position" : crossNic === 1 ? "any" : "mostly-position";
+}
+
+function unmatchedEntries(host: Host, { filter }: NcclConfig): string[] | undefined {
+  if (!filter || filter.list.negated || !host.devicesComplete) return undefined;
+  const { list } = filter;
+  return list.entries
+    .filter((entry) => !portsOf(host).some(({ device, port }) => entryMatches(list, entry, device.name, port.number)))
+    .map(({ text }) => text);
+}

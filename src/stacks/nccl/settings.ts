@@ -1,0 +1,75 @@
+import type { SettingsFile } from "../../model/cluster.js";
+import type { Fault } from "../../model/finding.js";
+import type { Setting } from "../../model/setting.js";
+import { cInteger, overlay, readSettings, sharedAcrossHosts } from "../settings.js";
+import type { RankContext, Settings } from "../stack.js";
+import { ncclBehaviour } from "./history.js";
+
+interface Resolved {
+  settings: Settings;
+  faults: Fault[];
+}
+
+function resolver(readsNamedFile: boolean): (context: RankContext) => Resolved {
+  return sharedAcrossHosts((env, all) => {
+    const last = (scope: SettingsFile["scope"]): SettingsFile | undefined =>
+      all.findLast((file) => file.name === "nccl.conf" && file.scope === scope);
+    const own = (readsNamedFile && last("named")) || last("user");
+    const files = [last("system"), own].filter((file) => file !== undefined);
+    // NCCL exports each line without overwriting, so the first assignment wins.
+    const settings = overlay(...files.map((file) => readSettings(file, readLine).reverse()), env.values());
+    return { settings, faults: files.flatMap(unreadLines) };
+  });
+}
+
+const withNamedFile = resolver(true);
+const withoutNamedFile = resolver(false);
+
+export function ncclSettings(context: RankContext): Resolved {
+  return ncclBehaviour(context.version("nccl")).confFileVariable ? withNamedFile(context) : withoutNamedFile(context);
+}
+
+/** setEnvFile: no trimming, no quoting and no `export`. */
+function readLine(line: string): [string, string] | undefined {
+  const [, name, value = ""] = /^(\w+)=(.*)$/s.exec(line) ?? [];
+  return name ? [name, value] : undefined;
+}
+
+const SHELL_HABITS: [RegExp, string][] = [
+  [/^\uFEFF\w/, "starts with a byte-order mark"],
+  [/^\s*export\s+NCCL_/, "starts with `export`"],
+  [/^\s+NCCL_|^NCCL_\w+\s+=|^NCCL_\w+=\s+[^\d\s]/, "has blanks around the name or `=`"],
+  [/^NCCL_\w+=["']/, "quotes its value"],
+  [/^NCCL_\w+=\D.*\r$/, "ends in a carriage return, as Windows saves it"],
+  [/^NCCL_\w+=\D.*\S\s+(#.*)?$/, "has blanks or a comment after the value"],
+];
+
+function unreadLines(file: SettingsFile): Fault[] {
+  const evidence = file.text.split("\n").flatMap((line, index) => {
+    const habit = SHELL_HABITS.find(([pattern]) => pattern.test(line))?.[1];
+    return habit ? `${file.path} line ${index + 1} ${habit}: ${line.trim()}` : [];
+  });
+  if (evidence.length === 0) return [];
+  return [
+    {
+      cause: "unknown-variable",
+      severity: "warning",
+      message: "nccl.conf has lines that NCCL does not read as they were meant.",
+      evidence,
+      consequence: "NCCL takes each line literally, so these settings are ignored or match nothing.",
+      fix: "Write each line as NAME=VALUE and nothing else, with Unix line ends.",
+      blame: "job",
+    },
+  ];
+}
+
+/** ncclLoadParam: an empty value means the default, and text reads as 0. */
+export function integerSetting(settings: Settings, name: string, fallback: number): number {
+  const value = settings.get(name)?.value;
+  return value ? cInteger(value) : fallback;
+}
+
+/** Unsetting cannot undo a line in a file, but the environment can beat it. */
+export function neutralised(setting: Setting, neutral: string): Record<string, string | null> {
+  return { [setting.name]: setting.source === "file" ? neutral : null };
+}

@@ -1,0 +1,42 @@
+import { describeSetting } from "../../model/setting.js";
+import { predicted, rejectAll } from "../prediction.js";
+import type { Bid } from "./bid.js";
+import { predictOpenib } from "./openib/index.js";
+import type { Setup } from "./setup.js";
+
+const PRIORITY = 20;
+const UNMODELLED_BTLS = ["uct", "ofi", "usnic", "ugni", "portals4"];
+
+/** `ob1` always starts, and gives each pair of ranks the best BTL that both have. */
+export function ob1Bid(setup: Setup): Bid {
+  const { context, mca, pml, btl, behaviour } = setup;
+  const { host } = context;
+  if (!pml.permits("ob1")) return {};
+  const peerFallback = btl.permits("tcp");
+  const hasOpenib = behaviour.openib && setup.built("btl/openib") !== false;
+  const openib = hasOpenib && btl.permits("openib") ? predictOpenib(context, mca) : undefined;
+  if (openib && openib.transport !== "none") {
+    return { priority: PRIORITY, prediction: { ...openib, path: "pml ob1, btl openib", peerFallback } };
+  }
+  const other = UNMODELLED_BTLS.find((name) => btl.names(name));
+  if (other) {
+    const reason = `the ${other} BTL is not modelled`;
+    const assumptions = [`The choice of ports: ${reason}.`];
+    return {
+      priority: PRIORITY,
+      prediction: predicted(host, { path: `pml ob1, btl ${other}`, transport: "unknown", reason, assumptions }),
+    };
+  }
+  const absence =
+    hasOpenib && btl.setting ? `${describeSetting(btl.setting)} excludes openib` : "this Open MPI has no openib BTL";
+  const prediction = predicted(host, {
+    rejected: rejectAll(host, "no permitted PML or BTL drives it"),
+    ...openib,
+    path: peerFallback ? "pml ob1, btl tcp" : "pml ob1",
+    transport: peerFallback ? "tcp" : "none",
+    reason: openib ? `openib is unusable: ${openib.reason}` : absence,
+    peerFallback,
+    tcpRequested: btl.names("tcp") && !btl.names("openib") && btl.setting?.source !== "file",
+  });
+  return { priority: PRIORITY, prediction };
+}

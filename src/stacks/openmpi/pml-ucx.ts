@@ -1,0 +1,67 @@
+import type { EnvChanges } from "../../model/finding.js";
+import type { Prediction } from "../../model/prediction.js";
+import { describeSetting } from "../../model/setting.js";
+import { driverOf } from "../adapters.js";
+import { cInteger } from "../settings.js";
+import { ucxConfig } from "../ucx/config.js";
+import { transportsOf } from "../ucx/filters.js";
+import { predictUcx } from "../ucx/predict.js";
+import type { Bid } from "./bid.js";
+import { componentList, MCA, parameter } from "./mca.js";
+import type { Setup } from "./setup.js";
+
+const GATE_TRANSPORTS = "rc_verbs,ud_verbs,rc_mlx5,dc_mlx5,ud_mlx5,cuda_ipc,rocm_ipc";
+const PREFERRED = 51;
+const BELOW_OB1 = 19;
+
+export function ucxBid(setup: Setup): Bid {
+  const { context, behaviour, pml, mca } = setup;
+  const assumed =
+    behaviour.ucx === "usual" ||
+    (behaviour.ucx === "optional" && (pml.names("ucx") || context.library("ucx") !== undefined));
+  if (!(setup.built("pml/ucx") ?? assumed)) return { handicap: "this Open MPI has no UCX PML" };
+  const found = predictUcx(context);
+  const assumptions = setup.built("pml/ucx")
+    ? []
+    : ["That Open MPI is built with UCX: the input does not list its components."];
+  const prediction: Prediction = { ...found, path: "pml ucx", assumptions };
+  const remedy: EnvChanges = { ...found.rdmaSettings, [`${MCA}pml`]: "ucx" };
+  if (pml.setting && !pml.permits("ucx"))
+    return { prediction, remedy, handicap: `${describeSetting(pml.setting)} excludes UCX` };
+  const own = parameter(mca, "pml_ucx_priority");
+  const priority = own ? cInteger(own.value) : PREFERRED;
+  if (!behaviour.ucxGate) return { prediction, priority };
+  const gate = parameter(mca, "opal_common_ucx_tls", "pml_ucx_tls");
+  // `any` skips the test of devices too.
+  if (gate?.value === "any") return { prediction, priority };
+  if (!offersGateTransport(setup, found, gate?.value ?? GATE_TRANSPORTS)) {
+    const handicap =
+      found.transport === "rdma" && gate ? `${describeSetting(gate)} admits none of UCX's transports` : found.reason;
+    return {
+      prediction,
+      handicap,
+      remedy: found.transport === "rdma" && gate ? { [gate.name]: "any" } : found.rdmaSettings,
+    };
+  }
+  if (hasPreferredDriver(setup, found)) return { prediction, priority };
+  return {
+    prediction,
+    remedy,
+    priority: Math.min(priority, BELOW_OB1),
+    handicap: "the UCX PML yields to ob1 unless the adapter's driver is mlx*",
+  };
+}
+
+function offersGateTransport({ context }: Setup, found: Prediction, value: string): boolean {
+  const gate = componentList({ name: "tls", value, source: "command" });
+  const { permitsTransport } = ucxConfig(context);
+  const offered = [...found.taken.flatMap(({ place }) => transportsOf(place)), ...(found.peerFallback ? ["tcp"] : [])];
+  return offered.some((transport) => permitsTransport(transport) && gate.permits(transport));
+}
+
+function hasPreferredDriver({ mca }: Setup, found: Prediction): boolean {
+  const globs = (parameter(mca, "opal_common_ucx_devices", "pml_ucx_devices")?.value ?? "mlx*").split(",");
+  const fits = (driver: string): boolean =>
+    globs.some((glob) => (glob.endsWith("*") ? driver.startsWith(glob.slice(0, -1)) : driver === glob));
+  return globs.includes("any") || found.taken.some(({ place }) => fits(driverOf(place.device) ?? ""));
+}

@@ -1,0 +1,116 @@
+import type { Fault } from "../../model/finding.js";
+import type { Prediction } from "../../model/prediction.js";
+import { describeSetting, type Setting } from "../../model/setting.js";
+import { predicted, rejectAll } from "../prediction.js";
+import { pick } from "../settings.js";
+import type { RankContext } from "../stack.js";
+import type { Bid } from "./bid.js";
+import { tcpInterfaceFaults } from "./btl-tcp.js";
+import { MCA } from "./mca.js";
+import { cmBid } from "./pml-cm.js";
+import { ob1Bid } from "./pml-ob1.js";
+import { ucxBid } from "./pml-ucx.js";
+import { type Setup, setupOf } from "./setup.js";
+
+const LISTS = ["pml", "mtl", "btl"].map((name) => MCA + name);
+const UNMODELLED_PMLS = ["yalla", "pami", "bfo", "monitoring"];
+
+/** Each rank takes the PML with the highest priority among those built, permitted and able to start. */
+export function predictOpenMpi(context: RankContext): Prediction {
+  const setup = setupOf(context);
+  const prediction = outsideTheModel(setup) ?? byPriority(setup);
+  // Ranks compare their PMLs in mca_pml_base_pml_check_selected.
+  const protocol = /^pml \w+/.exec(prediction.path)?.[0];
+  return { ...prediction, protocol, settings: [...pick(setup.mca, LISTS), ...prediction.settings] };
+}
+
+function outsideTheModel(setup: Setup): Prediction | undefined {
+  const {
+    context: { host },
+    pml,
+    btl,
+    mtl,
+  } = setup;
+  const malformed = [pml, btl, mtl].find((list) => list.malformed)?.setting;
+  if (malformed) {
+    const reason = "a component list is malformed";
+    return predicted(host, {
+      path: "none",
+      transport: "none",
+      reason,
+      rejected: rejectAll(host, reason),
+      faults: [misplacedCaret(malformed)],
+    });
+  }
+  const other = UNMODELLED_PMLS.find((name) => pml.names(name));
+  const reason = `the ${other} PML is not modelled`;
+  return other
+    ? predicted(host, {
+        path: `pml ${other}`,
+        transport: "unknown",
+        reason,
+        assumptions: [`The choice of ports: ${reason}.`],
+      })
+    : undefined;
+}
+
+function byPriority(setup: Setup): Prediction {
+  const bids = [ucxBid(setup), cmBid(setup), ob1Bid(setup)];
+  const winner = bids
+    .filter(({ priority }) => priority !== undefined)
+    .sort((a, b) => (b.priority ?? 0) - (a.priority ?? 0))[0];
+  const won = winner?.prediction;
+  if (won && (won.transport === "rdma" || won.transport === "unknown" || winner !== bids[2])) return won;
+  const losers = bids.filter((bid) => bid !== winner && bid.handicap);
+  const prediction = withoutRdma(setup, won, losers);
+  if (prediction.transport !== "tcp") return prediction;
+  // What would have been fatal to an RDMA component only sends the job to TCP.
+  const softened = prediction.faults.map(
+    (fault): Fault => (fault.severity === "error" ? { ...fault, severity: "warning" } : fault),
+  );
+  return { ...prediction, faults: [...softened, ...tcpInterfaceFaults(setup)] };
+}
+
+/** The job ends on TCP or nowhere. The ports are explained by the RDMA path that came closest to running. */
+function withoutRdma({ context: { host }, pml, btl }: Setup, ob1: Prediction | undefined, losers: Bid[]): Prediction {
+  const permitted = losers.filter(
+    ({ prediction }) => prediction && pml.permits(prediction.path.startsWith("pml ucx") ? "ucx" : "cm"),
+  );
+  const withdrawn =
+    btl.names("openib") && ob1
+      ? undefined
+      : permitted.find(({ prediction }) => prediction?.transport !== "rdma")?.prediction;
+  const reasons = [...losers.map(({ handicap }) => handicap), ob1?.reason].filter((reason) => reason !== undefined);
+  const refusal = `${pml.setting ? describeSetting(pml.setting) : "the PML list"} permits no PML that can start`;
+  const { path, transport } = ob1 ?? { path: "no pml", transport: "none" };
+  const remedy = losers.find(
+    ({ remedy, prediction }) => remedy && (prediction?.transport === "rdma" || prediction?.rdmaSettings),
+  )?.remedy;
+  return predicted(host, {
+    rejected: rejectAll(host, refusal),
+    ...ob1,
+    ...withdrawn,
+    path,
+    transport,
+    reason: [...(ob1 ? [] : [refusal]), ...reasons].join("; "),
+    taken: [],
+    peerFallback: ob1?.peerFallback ?? false,
+    tcpRequested: ob1?.tcpRequested || withdrawn?.tcpRequested,
+    rdmaSettings: remedy ?? ob1?.rdmaSettings ?? losers.find((bid) => bid.remedy && !bid.prediction)?.remedy,
+    faults: [...(withdrawn?.faults ?? []), ...(ob1?.faults ?? [])],
+  });
+}
+
+function misplacedCaret(setting: Setting): Fault {
+  const corrected = `^${setting.value.replaceAll("^", "")}`;
+  return {
+    cause: "transport-unavailable",
+    severity: "error",
+    message: "A component list may have `^` only at its start, where it negates every entry.",
+    evidence: [describeSetting(setting)],
+    consequence: "Open MPI refuses the list, and MPI_Init fails.",
+    fix: "List either the components to use or the components to leave out.",
+    settings: setting.value.startsWith("^") ? { [setting.name]: corrected } : undefined,
+    blame: "job",
+  };
+}
