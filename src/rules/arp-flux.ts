@@ -1,0 +1,44 @@
+import { formatSubnet } from "../model/address.js";
+import { groupBy } from "../model/collections.js";
+import type { Fault } from "../model/finding.js";
+import { type HostPort, interfaceNamed } from "../model/ports.js";
+import { perHost, type Rule } from "./scene.js";
+
+/** It matters for RoCE and for RDMA CM over IPoIB. Traffic addressed by LID does not use ARP. */
+export const arpFlux: Rule = ({ onRdma, fabric }) =>
+  perHost(onRdma, ({ taken, rdmaCm }) => {
+    const exposed = taken.map(({ place }) => place).filter(({ port }) => rdmaCm || port.linkLayer === "ethernet");
+    if (exposed.length < 2) return undefined;
+    const subnetOf = (place: HostPort) => fabric.attachment(place).addresses[0]?.subnet;
+    return [...groupBy(exposed, (place) => subnetOf(place)?.bits).values()].flatMap((ports) => {
+      const subnet = ports[0] && subnetOf(ports[0]);
+      const shared = subnet?.family === 4 && ports.some(({ port }) => port.netdev !== ports[0]?.port.netdev);
+      return (shared && flux(ports, formatSubnet(subnet))) || [];
+    });
+  });
+
+function flux(ports: HostPort[], subnet: string): Fault | undefined {
+  const nics = ports.flatMap(({ host, port }) => interfaceNamed(host, port.netdev) ?? []);
+  const sourceRouted = ports[0]?.host.rules?.some(({ from, oif }) => from ?? oif) ?? true;
+  // An interface under a VRF answers only for its own addresses.
+  if (nics.every(({ master }) => master)) return undefined;
+  const seen = nics.every(({ arp }) => arp?.ignore !== undefined);
+  const answersForOthers = nics.some(({ arp }) => arp?.ignore === 0 && !(arp.filter === 1 && sourceRouted));
+  const dropsReplies = !sourceRouted && nics.some(({ arp }) => arp?.rpFilter === 1);
+  if (seen && !answersForOthers && !dropsReplies) return undefined;
+  const lacks = [answersForOthers && "arp_ignore is 0", dropsReplies && "rp_filter is 1 with no source routing"].filter(
+    Boolean,
+  );
+  return {
+    cause: "arp-flux",
+    severity: seen ? "warning" : "note",
+    message: `Several ports share one IP subnet${seen ? " without" : ", and the input does not show"} the ARP settings for that.`,
+    evidence: [`${nics.map(({ name }) => name).join(", ")} are in ${subnet}`, ...(seen ? [lacks.join(", and ")] : [])],
+    consequence:
+      "Any of them may answer for another's address, so connections reach the wrong port and time out, now and then.",
+    fix: "Give each rail its own subnet, or make each port answer only for itself.",
+    commands: ["sudo sysctl -w net.ipv4.conf.all.{arp_ignore=1,arp_announce=2,rp_filter=2}"],
+    ports: ports.map(({ name }) => name),
+    blame: "node",
+  };
+}

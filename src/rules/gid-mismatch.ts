@@ -1,0 +1,171 @@
+import { ipVerdict } from "../fabric/attachment.js";
+import { gidAddress, gidKind } from "../model/address.js";
+import { disagreement } from "../model/collections.js";
+import type { Gid } from "../model/device.js";
+import type { Fault, Finding } from "../model/finding.js";
+import { evidenceByHosts } from "../model/findings.js";
+import { describeGid, gidAt, gidMeaning, type HostPort, isRoce } from "../model/ports.js";
+import type { Prediction } from "../model/prediction.js";
+import { describeSetting } from "../model/setting.js";
+import { oddOnes } from "./odd-ones.js";
+import { hostsOf, lossOfPort, perHost, type Rule, type Scene, type Taker } from "./scene.js";
+
+interface Addressed extends Taker {
+  gid: Gid;
+}
+
+export const gidMismatch: Rule = (scene) => [
+  ...perHost(scene.predictions, (prediction) => unusableGids(scene, prediction)),
+  ...[...scene.takers.values()].flatMap((takers) => {
+    const addressed = takers.flatMap((taker) => {
+      const gid =
+        taker.gidIndex === undefined || !isRoce(taker.place) ? undefined : gidAt(taker.place.port, taker.gidIndex);
+      return gid ? { ...taker, gid } : [];
+    });
+    return unlikeGids(addressed) ?? unroutableGids(scene, addressed) ?? strayGids(scene, addressed) ?? [];
+  }),
+  ...perHost(scene.onRdma, pinOnInfiniband),
+];
+
+function remedy({ gidPin, gidSettings }: Prediction): Pick<Fault, "cause" | "fix" | "settings" | "blame"> {
+  const fix = gidSettings
+    ? "Let the library choose the GID on each host."
+    : gidPin
+      ? "Give each host the index of its RoCE v2 IPv4 entry, which `wireup plan` works out."
+      : "Give the port an IPv4 address, or name the right GID index, which `wireup plan` works out.";
+  return { cause: "gid-mismatch", fix, settings: gidSettings, blame: "job" };
+}
+
+const pinned = ({ gidPin }: Prediction): string[] => (gidPin ? [describeSetting(gidPin)] : []);
+
+function unusableGids(scene: Scene, prediction: Prediction): Fault[] {
+  const empty = (place: HostPort, reason: string): Omit<Fault, "severity" | "consequence"> => ({
+    ...remedy(prediction),
+    message: `The GID that ${scene.library} would use is empty.`,
+    evidence: [
+      ...pinned(prediction),
+      `${place.name}: ${reason}; in use: ${place.port.gids.map(({ index }) => index).join(", ") || "none"}`,
+    ],
+    ports: [place.name],
+  });
+  // An index meant for the RoCE ports also drops the host's InfiniBand ones, and the other way round.
+  const refused = prediction.rejected.filter(
+    ({ why }) => why === "empty-gid" && (prediction.gidPin || prediction.taken.length === 0),
+  );
+  const faults: Fault[] = refused.map(({ place, reason }) => ({
+    ...empty(place, reason),
+    ...lossOfPort(scene, prediction),
+  }));
+  for (const { place, gidIndex } of prediction.transport === "rdma" ? prediction.taken : []) {
+    const gid = gidIndex === undefined ? undefined : gidAt(place.port, gidIndex);
+    const fatal = { severity: "error", consequence: "Connecting a queue pair on this port fails." } as const;
+    if (gidIndex !== undefined && !gid && place.port.gidsComplete)
+      faults.push({ ...empty(place, `GID index ${gidIndex} is empty`), ...fatal });
+    if (gid?.foreign) {
+      faults.push({
+        ...remedy(prediction),
+        ...fatal,
+        message: `The GID that ${scene.library} would use belongs to an interface in another network namespace.`,
+        evidence: [...pinned(prediction), `${place.name}: GID index ${gid.index} is ${describeGid(gid)}`],
+        fix: "Run with the host's network, or give the container an interface of its own on this port.",
+        ports: [place.name],
+      });
+    }
+  }
+  return faults;
+}
+
+function evidenceOn(groups: readonly (readonly Addressed[])[], describe: (gid: Gid) => string): string[] {
+  const lines = groups.flatMap(([first, ...rest]) =>
+    first
+      ? [
+          [
+            `${first.place.name} GID index ${first.gid.index} is ${describe(first.gid)}`,
+            hostsOf([first, ...rest]),
+          ] as const,
+        ]
+      : [],
+  );
+  const [[first] = []] = groups;
+  return [...(first ? pinned(first.prediction) : []), ...evidenceByHosts(lines)];
+}
+
+/** RoCE v1 cannot talk to v2, nor IPv4 to IPv6. */
+function unlikeGids(addressed: Addressed[]): Finding | undefined {
+  const typed = addressed.every(({ gid }) => gid.type !== "unknown");
+  const found = disagreement(addressed, ({ gid }) => `${typed && gid.type} ${gidKind(gid.gid) === "ipv4"}`);
+  const [first] = found?.odd ?? [];
+  if (!found || !first) return undefined;
+  const fallsBack = first.prediction.peerFallback && first.group !== undefined;
+  return {
+    ...remedy(first.prediction),
+    severity: fallsBack ? "warning" : "error",
+    hosts: hostsOf(found.odd),
+    message: "Hosts use different kinds of GID on one rail.",
+    evidence: evidenceOn(
+      found.groups.map(([, members]) => members),
+      gidMeaning,
+    ),
+    consequence: fallsBack
+      ? "These hosts cannot pair on this rail, and use TCP if they share no other."
+      : "Their packets never meet, so connections fail or time out.",
+    ports: [first.place.name],
+  };
+}
+
+function unroutableGids({ fabric }: Scene, addressed: Addressed[]): Finding | undefined {
+  const [first] = addressed;
+  const isUnroutable = ({ gid }: Addressed): boolean => gid.type === "roce-v1" || gidKind(gid.gid) === "link-local";
+  if (!first || !isUnroutable(first) || !addressed.some(({ place }) => fabric.verdict(first.place, place).routed))
+    return undefined;
+  return {
+    ...remedy(first.prediction),
+    severity: "error",
+    hosts: hostsOf(addressed.filter(isUnroutable)),
+    message: "The rail is routed, but the GID in use cannot cross a router.",
+    evidence: evidenceOn([addressed], gidMeaning),
+    consequence: "Connections to hosts in other subnets time out.",
+    ports: [first.place.name],
+  };
+}
+
+/** The ports share a network, but on some host the index falls on a second address or a VLAN. */
+function strayGids({ fabric }: Scene, addressed: Addressed[]): Finding | undefined {
+  if (addressed.every(({ place }) => fabric.attachment(place).addresses.length < 2)) return undefined;
+  const narrowed = ({ place, gid }: Addressed): ReturnType<typeof fabric.attachment> => {
+    const { addresses, routes } = fabric.attachment(place);
+    const own = addresses.filter(({ ip }) => ip.bits === gidAddress(gid.gid).bits);
+    const isOtherSubnet = (route: { bits: bigint }): boolean =>
+      addresses.some((other) => !own.includes(other) && other.subnet?.bits === route.bits);
+    return { addresses: own, routes: routes?.filter((route) => !isOtherSubnet(route)) };
+  };
+  const found = oddOnes(addressed, (a, b) => {
+    const verdict = ipVerdict(narrowed(a), narrowed(b));
+    return verdict.reach === "different" ? verdict : verdict.reach === "same" ? "agree" : undefined;
+  });
+  const [first] = found?.conflicts ?? [];
+  if (!found || !first) return undefined;
+  return {
+    ...remedy(first.members[0].prediction),
+    severity: "warning",
+    hosts: hostsOf(found.odd),
+    message: "The GID in use is in another subnet than the peers' GIDs.",
+    evidence: evidenceOn([first.members.slice(0, 1), first.peers.slice(0, 1)], describeGid),
+    consequence: "It works while both subnets share one wire, and times out if they are separate VLANs.",
+    ports: [first.members[0].place.name],
+  };
+}
+
+function pinOnInfiniband({ gidPin, taken }: Prediction): Fault | undefined {
+  if (!gidPin || taken.some(({ place, gidIndex }) => place.port.linkLayer !== "infiniband" || gidIndex !== undefined))
+    return undefined;
+  return {
+    cause: "gid-mismatch",
+    severity: "note",
+    message: `${gidPin.name} is meant for RoCE, and these ports are InfiniBand.`,
+    evidence: [describeSetting(gidPin)],
+    consequence: "It changes nothing here.",
+    fix: "It can go.",
+    blame: "job",
+  };
+}

@@ -1,0 +1,91 @@
+import { disagreement, groupBy } from "../model/collections.js";
+import type { Finding } from "../model/finding.js";
+import { mergeFaults } from "../model/findings.js";
+import type { HostPort } from "../model/ports.js";
+import { evidenceOfValues, hostsOf, type Rule, type Taker } from "./scene.js";
+
+interface Measure {
+  /** Larger is better. */
+  of(place: HostPort): number | undefined;
+  describe(value: number): string;
+  message: string;
+  fix: string;
+}
+
+const MEASURES: Measure[] = [
+  {
+    of: ({ port }) => port.rateGbps,
+    describe: (rate) => `runs at ${rate} Gb/s`,
+    message: "A link is slower than the same adapter's on other hosts.",
+    fix: "Reseat or replace the cable, and check the speed of the switch port.",
+  },
+  {
+    of: ({ device }) => device.pci?.width || undefined,
+    describe: (width) => `has a PCIe link of x${width}`,
+    message: "An adapter's PCIe link is narrower than on other hosts.",
+    fix: "Reseat the card, and check the slot's riser and firmware settings.",
+  },
+  {
+    of: ({ device }) => device.pci?.speedGTs || undefined,
+    describe: (speed) => `has a PCIe link of ${speed} GT/s`,
+    message: "An adapter's PCIe link is slower than on other hosts.",
+    fix: "Reseat the card, and check the slot's PCIe generation in the firmware settings.",
+  },
+];
+
+/** Counts since the last reset at which a link stops looking merely rebooted. */
+const ERROR_COUNTERS = { link_downed: 10, link_error_recovery: 10, symbol_error: 1000, port_rcv_errors: 1000 };
+
+/** Only like adapters on one rail are compared: a slower model, or a slot that is slow on every host, is a design. */
+export const linkDegraded: Rule = ({ takers }) =>
+  [...takers.values()].flatMap((onRail) => [
+    ...[...groupBy(onRail, ({ place }) => place.device.partId ?? place.device.name).values()].flatMap((alike) =>
+      MEASURES.flatMap((measure) => slowerThanPeers(alike, measure) ?? []),
+    ),
+    ...errorCounters(onRail),
+  ]);
+
+function slowerThanPeers(alike: Taker[], measure: Measure): Finding | undefined {
+  const found = disagreement(alike, ({ place }) => measure.of(place));
+  if (!found) return undefined;
+  const usual = found.majority ?? Math.max(...found.groups.map(([value]) => value));
+  const slower = found.groups.filter(([value]) => value < usual).flatMap(([, members]) => members);
+  if (!slower[0]) return undefined;
+  return {
+    cause: "link-degraded",
+    severity: "warning",
+    hosts: hostsOf(slower),
+    message: measure.message,
+    evidence: evidenceOfValues(found.groups, measure.describe),
+    consequence: "Collectives run at the pace of the slowest link.",
+    fix: measure.fix,
+    ports: [slower[0].place.name],
+    blame: "node",
+  };
+}
+
+function errorCounters(takers: readonly Taker[]): Finding[] {
+  const limits = Object.entries(ERROR_COUNTERS);
+  const high = takers.flatMap(({ place }) => {
+    const { counters } = place.port;
+    const over = counters ? limits.filter(([name, limit]) => Number(counters[name]) >= limit) : [];
+    return over.length > 0 ? { place, text: over.map(([name]) => `${name} ${counters?.[name]}`).join(", ") } : [];
+  });
+  // Counters have no time on them, so only a port that stands out from its peers is suspect.
+  const standsOut = high.length * 4 <= takers.length;
+  return mergeFaults(
+    high.map(({ place, text }) => ({
+      host: place.host.name,
+      fault: {
+        cause: "link-degraded",
+        severity: standsOut ? "warning" : "note",
+        message: "A link has flapped or received corrupt data since its counters were last reset.",
+        evidence: [`${place.name}: ${text}`],
+        consequence: "If that goes on, jobs stall on retransmissions or lose the link.",
+        fix: "See with `wireup diff` whether the counters still rise. If so, replace the cable.",
+        ports: [place.name],
+        blame: "node",
+      },
+    })),
+  );
+}

@@ -1,0 +1,34 @@
+import { formatBytes } from "../model/text.js";
+import { perHost, type Rule } from "./scene.js";
+
+const MIB = 1024 * 1024;
+/** No library gets through its own start-up below this. */
+const FATAL_BELOW_BYTES = 4 * MIB;
+const TIGHT_BELOW_BYTES = 1024 * MIB;
+
+export const memlockLimit: Rule = ({ onRdma, job }) =>
+  perHost(onRdma, ({ host }) => {
+    const limit = host.limits?.memlockBytes;
+    // Slurm gives its tasks limits of their own, which a login does not show.
+    const irrelevant = host.memlockExempt || (job.underSlurm && host.collectedVia === "ssh");
+    if (typeof limit !== "number" || limit >= TIGHT_BELOW_BYTES || irrelevant) return undefined;
+    const fatal = limit < FATAL_BELOW_BYTES;
+    const underSlurm = job.underSlurm || host.collectedVia === "srun";
+    return {
+      cause: "memlock-limit",
+      severity: fatal ? "error" : "warning",
+      message: "Ranks may lock too little memory for RDMA.",
+      evidence: [`ulimit -l is ${formatBytes(limit)}`],
+      consequence: fatal
+        ? "Registering memory fails, and the job aborts or hangs at start-up."
+        : "The job fails once its registered buffers pass the limit.",
+      fix: underSlurm
+        ? "Slurm copies the submitting shell's limit. Raise it there, or set PropagateResourceLimitsExcept=MEMLOCK in slurm.conf and LimitMEMLOCK=infinity for slurmd."
+        : "Lift the limit, then log in again. A container needs --ulimit memlock=-1.",
+      commands: underSlurm
+        ? ["ulimit -l unlimited"]
+        : ["echo '* - memlock unlimited' | sudo tee /etc/security/limits.d/rdma.conf"],
+      // Under Slurm the limit may be the submitter's, for which no node may be drained.
+      blame: underSlurm ? "job" : "node",
+    };
+  });

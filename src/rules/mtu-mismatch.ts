@@ -1,0 +1,41 @@
+import { disagreement } from "../model/collections.js";
+import type { Finding } from "../model/finding.js";
+import { interfaceNamed, mtuOf } from "../model/ports.js";
+import { shellCommand } from "../model/shell.js";
+import { evidenceOfValues, hostsOf, type Rule, type Taker } from "./scene.js";
+
+export const mtuMismatch: Rule = ({ takers }) => [...takers.values()].flatMap((onRail) => differingMtus(onRail) ?? []);
+
+function differingMtus(takers: readonly Taker[]): Finding | undefined {
+  const found = disagreement(takers, ({ place }) => mtuOf(place));
+  if (!found) return undefined;
+  const sizes = found.groups.map(([mtu]) => mtu);
+  const largest = found.groups.find(([mtu]) => mtu === (found.majority ?? Math.max(...sizes)))?.[1][0];
+  const odd = found.odd.find((taker) => mtuOf(taker.place) !== (largest && mtuOf(largest.place)));
+  if (!largest || !odd) return undefined;
+  const { negotiatesMtu } = odd.prediction;
+  const { netdev, linkLayer } = odd.place.port;
+  const onInfiniband = linkLayer === "infiniband";
+  const wanted = interfaceNamed(largest.place.host, largest.place.port.netdev)?.mtu;
+  // Adapters of different generations share an InfiniBand fabric, and its subnet manager knows the path's MTU.
+  const severity = negotiatesMtu === false ? "error" : onInfiniband ? "note" : "warning";
+  return {
+    cause: "mtu-mismatch",
+    severity,
+    hosts: hostsOf(found.odd),
+    message: "Ports on one rail have different MTUs.",
+    evidence: evidenceOfValues(found.groups, (mtu) => `has an active MTU of ${mtu}`),
+    consequence: negotiatesMtu
+      ? `Peers settle on ${Math.min(...sizes)} bytes, which costs bandwidth.`
+      : "Small messages pass. Unless the library settles on the smaller MTU, large ones are dropped and the job hangs.",
+    fix: onInfiniband
+      ? "Set the smaller MTU for the whole job."
+      : "Give every interface and switch port on the rail the same MTU.",
+    commands:
+      !onInfiniband && netdev && wanted
+        ? [shellCommand(["sudo", "ip", "link", "set", netdev, "mtu", String(wanted)])]
+        : undefined,
+    ports: [odd.place.name],
+    blame: onInfiniband ? "job" : "node",
+  };
+}

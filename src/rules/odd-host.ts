@@ -1,0 +1,98 @@
+import type { Rail } from "../fabric/rails.js";
+import { disagreement } from "../model/collections.js";
+import type { Finding } from "../model/finding.js";
+import { gidMeaning, isRoce, portsOf } from "../model/ports.js";
+import { evidenceOfValues, hostsOf, perHost, type Rule, type Scene, type Taker } from "./scene.js";
+
+/** With no job to judge, these are the differences between hosts that break some job or other. */
+export const oddHost: Rule = (scene) => {
+  if (!scene.alone) return [];
+  return [
+    ...[...scene.takers].flatMap(([rail, takers]) => [...otherNames(scene, rail, takers), ...otherGidTables(takers)]),
+    ...missingAdapters(scene),
+  ];
+};
+
+function otherNames({ fabric }: Scene, rail: Rail, takers: readonly Taker[]): Finding[] {
+  const found = disagreement(takers, ({ place }) => place.name);
+  if (!found) return [];
+  const names = found.groups.map(([name]) => name);
+  const swapped = found.odd.some(({ place }) =>
+    portsOf(place.host).some(
+      (other) =>
+        other !== place &&
+        names.includes(other.name) &&
+        fabric.reach(other, rail.ports.find(({ host }) => host !== place.host) ?? other) === "different",
+    ),
+  );
+  return [
+    {
+      cause: swapped ? "subnet-mismatch" : "device-missing",
+      severity: swapped ? "warning" : "note",
+      hosts: hostsOf(found.odd),
+      message: swapped
+        ? "One device name stands for different networks on different hosts."
+        : "The port on one rail has different names on different hosts.",
+      evidence: evidenceOfValues(
+        found.groups,
+        () => `is on ${rail.name}, ${takers[0] && fabric.describe(takers[0].place)}`,
+      ),
+      consequence: swapped
+        ? "Jobs that name a device, or pair devices in order, connect the wrong rails and hang."
+        : "A job that names the device fails on some hosts.",
+      fix: swapped
+        ? "Swap the cables or addresses back, or launch with `wireup run --fix`."
+        : "Give the devices one naming policy, or launch with `wireup run --fix`.",
+      ports: names,
+      blame: swapped ? "node" : "job",
+    },
+  ];
+}
+
+function otherGidTables(takers: readonly Taker[]): Finding[] {
+  const found = disagreement(takers, ({ place }) => {
+    if (!isRoce(place) || !place.port.gidsComplete) return undefined;
+    return place.port.gids.find((gid) => gidMeaning(gid) === "RoCE v2 IPv4")?.index ?? -1;
+  });
+  if (!found) return [];
+  const lacksAddress = found.groups.some(([index]) => index < 0);
+  return [
+    {
+      cause: "gid-mismatch",
+      severity: lacksAddress ? "warning" : "note",
+      hosts: hostsOf(found.odd),
+      message: "GID tables on one rail differ between hosts.",
+      evidence: evidenceOfValues(found.groups, (index) =>
+        index < 0 ? "has no RoCE v2 IPv4 GID" : `has RoCE v2 IPv4 at GID index ${index}`,
+      ),
+      consequence: lacksAddress
+        ? "Libraries choose unlike GIDs, which cannot talk."
+        : "A job that pins one GID index fails on some hosts.",
+      fix: lacksAddress
+        ? "Give the port's interface its IPv4 address."
+        : "Do not pin a GID index, or remove the extra addresses.",
+      blame: lacksAddress ? "node" : "job",
+    },
+  ];
+}
+
+/** A host that has most of its peers' rails has lost the rest. One with few of them is another kind of host. */
+function missingAdapters({ predictions, takers, fabric, onRdma }: Scene): Finding[] {
+  const usual = [...takers].filter(([, members]) => members.length * 2 > onRdma.length).map(([rail]) => rail);
+  return perHost(predictions, ({ host }) => {
+    if (!host.devicesComplete || portsOf(host).length >= usual.length) return undefined;
+    const own = new Set(portsOf(host).map((place) => fabric.railOf(place)));
+    const lacking = usual.filter((rail) => !own.has(rail)).map(({ ports }) => ports[0]?.name ?? "");
+    if (lacking.length === 0 || lacking.length * 2 > usual.length) return undefined;
+    return {
+      cause: "device-missing",
+      severity: "warning",
+      message: "An adapter that most hosts have is missing.",
+      evidence: [`no ${lacking.join(", ")}`],
+      consequence: "Jobs lose that rail here, and fail if they name it.",
+      fix: "See whether the card is still on the PCI bus, and what the kernel log says of it.",
+      ports: lacking,
+      blame: "node",
+    };
+  });
+}

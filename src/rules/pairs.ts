@@ -1,0 +1,92 @@
+import type { Fabric } from "../fabric/fabric.js";
+import { fitsOneNetwork, type Verdict } from "../fabric/verdict.js";
+import { groupBy } from "../model/collections.js";
+import type { Prediction, TakenPort } from "../model/prediction.js";
+import type { Comparison } from "./odd-ones.js";
+
+/** Two ports that a library would pair, or would have to, although they cannot meet. */
+export interface Conflict {
+  ours: TakenPort;
+  theirs: TakenPort;
+  verdict: Verdict;
+  /** The library sees it for itself, and so refuses or falls back at once where it would otherwise time out. */
+  refused?: boolean;
+}
+
+const REFUSED: Verdict = { reach: "different", why: "the library will not pair them" };
+
+/** Judges the pairs of ports that two hosts are sure to connect. */
+export function comparePairs(fabric: Fabric, a: Prediction, b: Prediction): Comparison<Conflict> {
+  const lanes = sharedGroups(a.taken, b.taken);
+  const [[ours], [theirs]] = [a.taken, b.taken];
+  if (!ours || !theirs) return undefined;
+  if (lanes.length === 0) {
+    const verdict = fabric.verdict(ours.place, theirs.place);
+    return { ours, theirs, verdict: verdict.reach === "different" ? verdict : REFUSED, refused: true };
+  }
+  const judge = (port: TakenPort, partner: TakenPort): Conflict => ({
+    ours: port,
+    theirs: partner,
+    verdict: fabric.verdict(port.place, partner.place),
+  });
+  return a.pairing === "reachable" ? anyPairMeets(lanes, judge) : everyPositionMeets(lanes, judge);
+}
+
+type Judge = (ours: TakenPort, theirs: TakenPort) => Conflict;
+
+function everyPositionMeets(lanes: Lanes[], judge: Judge): Comparison<Conflict> {
+  let known = true;
+  for (const [left, right] of lanes) {
+    for (const [position, port] of left.entries()) {
+      const partner = right[position];
+      const pair = partner && judge(port, partner);
+      if (pair && isApart(pair.verdict)) return pair;
+      if (pair && !fitsOneNetwork(pair.verdict)) known = false;
+    }
+  }
+  return known ? "agree" : undefined;
+}
+
+function anyPairMeets(lanes: Lanes[], judge: Judge): Comparison<Conflict> {
+  const apart: Conflict[] = [];
+  for (const [left, right] of lanes) {
+    for (const port of left) {
+      for (const partner of right) {
+        const pair = judge(port, partner);
+        if (fitsOneNetwork(pair.verdict)) return "agree";
+        apart.push(pair);
+      }
+    }
+  }
+  return apart[0] && apart.every(({ verdict }) => isApart(verdict)) ? { ...apart[0], refused: true } : undefined;
+}
+
+/** A pair of different positions that cannot meet, for libraries that may cross rails. */
+export function crossedPair(fabric: Fabric, a: Prediction, b: Prediction): Conflict | undefined {
+  for (const [left, right] of sharedGroups(a.taken, b.taken)) {
+    for (const ours of left) {
+      for (const theirs of right) {
+        const verdict = fabric.verdict(ours.place, theirs.place);
+        const excused = a.pairing === "mostly-position" && ours.place.port.linkLayer !== theirs.place.port.linkLayer;
+        if (isApart(verdict) && !excused) return { ours, theirs, verdict };
+      }
+    }
+  }
+  return undefined;
+}
+
+function isApart({ reach, leaning }: Verdict): boolean {
+  return (leaning ?? reach) === "different";
+}
+
+type Lanes = [readonly TakenPort[], readonly TakenPort[]];
+
+function sharedGroups(ours: readonly TakenPort[], theirs: readonly TakenPort[]): Lanes[] {
+  const isOpen = ({ group }: TakenPort): boolean => group === undefined;
+  if (ours.some(isOpen) || theirs.some(isOpen)) return [[ours, theirs]];
+  const right = groupBy(theirs, ({ group }) => group);
+  return [...groupBy(ours, ({ group }) => group)].flatMap(([group, left]): Lanes[] => {
+    const partners = right.get(group);
+    return partners ? [[left, partners]] : [];
+  });
+}

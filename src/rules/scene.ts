@@ -1,0 +1,104 @@
+import type { Fabric } from "../fabric/fabric.js";
+import type { Rail } from "../fabric/rails.js";
+import type { Host } from "../model/cluster.js";
+import { append, unique } from "../model/collections.js";
+import type { Fault, Finding, Severity } from "../model/finding.js";
+import { evidenceByHosts, type HostFault, mergeFaults } from "../model/findings.js";
+import type { Job } from "../model/job.js";
+import type { Prediction, TakenPort } from "../model/prediction.js";
+import type { StackName } from "../model/stack-names.js";
+
+export interface SceneFacts {
+  job: Job;
+  fabric: Fabric;
+  /** The stack being judged, then the layers below it. Empty when the cluster is judged alone. */
+  stacks: readonly StackName[];
+  /** The subject of a sentence about it, such as `NCCL`. */
+  library: string;
+  /** One for each host that answered. */
+  predictions: readonly Prediction[];
+  localRanks(host: Host): number | undefined;
+  totalRanks: number | undefined;
+}
+
+export interface Taker extends TakenPort {
+  prediction: Prediction;
+}
+
+/** What the rules judge: one stack's predictions on the fabric. */
+export interface Scene extends SceneFacts {
+  /** No job was given, so every working port counts as taken. */
+  alone: boolean;
+  onRdma: readonly Prediction[];
+  /** The ports that the job takes on each rail. */
+  takers: ReadonlyMap<Rail, readonly Taker[]>;
+  /** Whether the job dies of this host's choice. */
+  fails(prediction: Prediction): boolean;
+}
+
+/** `earlier` holds the findings of the rules before it. */
+export type Rule = (scene: Scene, earlier: readonly Finding[]) => Finding[];
+
+export function sceneOf(facts: SceneFacts): Scene {
+  const onRdma = facts.predictions.filter(({ transport }) => transport === "rdma");
+  const takers = new Map<Rail, Taker[]>();
+  for (const prediction of onRdma) {
+    for (const taken of prediction.taken) {
+      const rail = facts.fabric.railOf(taken.place);
+      if (rail) append(takers, rail, { ...taken, prediction });
+    }
+  }
+  const strict = onRdma.some(({ peerFallback }) => !peerFallback);
+  const protocols = unique(onRdma.map(({ protocol }) => protocol));
+  const fails = ({ transport, protocol }: Prediction): boolean =>
+    transport === "none" || (transport === "tcp" && (strict || protocols.some((other) => other !== protocol)));
+  return { ...facts, alone: facts.stacks.length === 0, onRdma, takers, fails };
+}
+
+/** Runs a test on each host, and merges what it finds. */
+export function perHost(
+  predictions: readonly Prediction[],
+  test: (prediction: Prediction) => Fault[] | Fault | undefined,
+): Finding[] {
+  const faults: HostFault[] = [];
+  for (const prediction of predictions) {
+    const found = test(prediction) ?? [];
+    for (const fault of Array.isArray(found) ? found : [found]) faults.push({ host: prediction.host.name, fault });
+  }
+  return mergeFaults(faults);
+}
+
+/** What losing a port does to the job, for a rule that has found why it is lost. */
+export function lossOfPort(scene: Scene, prediction: Prediction): { severity: Severity; consequence: string } {
+  if (prediction.taken.length > 0) {
+    const consequence = scene.alone
+      ? "Jobs lose this rail on these hosts, and fail if they insist on it."
+      : "The job goes on without it, with less bandwidth.";
+    return { severity: "warning", consequence };
+  }
+  if (scene.alone)
+    return {
+      severity: scene.onRdma.length > 0 ? "error" : "warning",
+      consequence: "These hosts have no working RDMA port.",
+    };
+  if (scene.fails(prediction))
+    return {
+      severity: "error",
+      consequence: `${scene.library} is left with no RDMA port, and the job fails at start-up.`,
+    };
+  return { severity: "warning", consequence: `${scene.library} is left with no RDMA port, and uses TCP.` };
+}
+
+export function hostsOf(takers: readonly Pick<TakenPort, "place">[]): string[] {
+  return takers.map(({ place }) => place.host.name);
+}
+
+/** A line of evidence for each value on which the ports of a rail disagree. */
+export function evidenceOfValues<K>(
+  groups: readonly [K, readonly Taker[]][],
+  describe: (value: K) => string,
+): string[] {
+  return evidenceByHosts(
+    groups.map(([value, takers]) => [`${takers[0]?.place.name} ${describe(value)}`, hostsOf(takers)] as const),
+  );
+}

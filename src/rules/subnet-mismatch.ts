@@ -1,0 +1,126 @@
+import { append } from "../model/collections.js";
+import type { Fault, Finding } from "../model/finding.js";
+import { evidenceByHosts, mergeFaults } from "../model/findings.js";
+import { gidAt, gidMeaning } from "../model/ports.js";
+import type { Prediction, TakenPort } from "../model/prediction.js";
+import { describeSetting } from "../model/setting.js";
+import { unmatchedNames } from "./device-missing.js";
+import { missedPorts } from "./missed-ports.js";
+import { oddOnes } from "./odd-ones.js";
+import { type Conflict, comparePairs, crossedPair } from "./pairs.js";
+import { downPort } from "./port-down.js";
+import type { Rule, Scene } from "./scene.js";
+import { unopenablePort } from "./unopenable-device.js";
+
+const names = (predictions: readonly Prediction[]): string[] => predictions.map(({ host }) => host.name);
+
+/** Ports that the library pairs cannot meet: other networks, or other link layers. */
+export const subnetMismatch: Rule = (scene) => {
+  const found = oddOnes(scene.onRdma, (a, b) => comparePairs(scene.fabric, a, b));
+  if (!found) return crossedRails(scene);
+  const findings: Finding[] = [];
+  const plain = found.conflicts.filter(({ members, peers, conflict }) => {
+    const [ours, theirs] = [members[0].taken.length, peers[0].taken.length];
+    const shifted = ours === theirs ? [] : shiftedByLoss(scene, ours < theirs ? members : peers, conflict);
+    findings.push(...shifted);
+    return shifted.length === 0 && !differInGid(conflict);
+  });
+  const [first] = plain;
+  if (!first) return findings;
+  const hostsByLine = new Map<string, string[]>();
+  for (const { members, peers, conflict } of plain) {
+    for (const host of names(members)) append(hostsByLine, takes(scene, conflict.ours), host);
+    if (!hostsByLine.has(takes(scene, conflict.theirs))) hostsByLine.set(takes(scene, conflict.theirs), names(peers));
+  }
+  const noMajority = found.odd[0] === first.peers[0];
+  const hosts = names([...(noMajority ? first.peers : []), ...plain.flatMap(({ members }) => members)]);
+  return [...findings, { ...mismatch(scene, first.members[0], first.conflict, evidenceByHosts(hostsByLine)), hosts }];
+};
+
+function takes({ fabric }: Scene, { place }: TakenPort): string {
+  return `${place.name} is on ${fabric.describe(place)}`;
+}
+
+function mismatch(
+  scene: Scene,
+  prediction: Prediction,
+  { ours, theirs, verdict, refused }: Conflict,
+  evidence: string[],
+): Fault {
+  const unlike = ours.place.port.linkLayer !== theirs.place.port.linkLayer;
+  const fallsBack = refused && prediction.peerFallback;
+  const { filter } = prediction;
+  const outcome = refused
+    ? "The job stops when these hosts first talk."
+    : "The job hangs, then aborts with a timeout that names no device.";
+  return {
+    cause: unlike ? "link-layer-mismatch" : "subnet-mismatch",
+    severity: scene.alone || fallsBack || verdict.reach !== "different" ? "warning" : "error",
+    message: scene.alone
+      ? `Hosts have no RDMA network in common: ${verdict.why}.`
+      : `${scene.library} ${refused ? "takes" : "pairs"} ports that cannot reach each other: ${verdict.why}.`,
+    evidence: [...evidence, ...(filter ? [describeSetting(filter)] : [])],
+    consequence: scene.alone
+      ? "A job that spans them cannot use RDMA."
+      : fallsBack
+        ? "These hosts talk over TCP."
+        : outcome,
+    fix: "Give each host its port on one network, which `wireup plan` works out. If none is shared, check the cabling and addresses.",
+    ports: [ours.place.name, theirs.place.name],
+    blame: "job",
+  };
+}
+
+/** A host that lost a port numbers the rest differently, and the loss is then the cause to report. */
+function shiftedByLoss(scene: Scene, hosts: readonly Prediction[], { verdict, refused }: Conflict): Finding[] {
+  if (scene.alone || refused || verdict.reach !== "different") return [];
+  const consequence = `${scene.library} pairs the remaining ports with other rails of the peers, so the job hangs.`;
+  return mergeFaults(
+    hosts.flatMap((prediction) =>
+      [
+        ...missedPorts(scene, prediction, "down").map(({ place }) => downPort(place)),
+        ...missedPorts(scene, prediction, "unopenable").map(({ place }) => unopenablePort(place)),
+        ...[unmatchedNames(prediction) ?? []].flat(),
+      ].map((fault) => ({ host: prediction.host.name, fault: { ...fault, severity: "error" as const, consequence } })),
+    ),
+  );
+}
+
+/** Unlike GIDs on one wire are for the GID rule. */
+function differInGid({ ours, theirs, refused }: Conflict): boolean {
+  const [left, right] = [ours, theirs].map(({ place, gidIndex }) => gidAt(place.port, gidIndex ?? -1));
+  const bothRoce = ours.place.port.linkLayer === "ethernet" && theirs.place.port.linkLayer === "ethernet";
+  return Boolean(refused && bothRoce && left && right && gidMeaning(left) !== gidMeaning(right));
+}
+
+/** All hosts agree rail by rail, but the library also sends from one rail to another. */
+function crossedRails(scene: Scene): Finding[] {
+  const crossing = scene.onRdma.filter(({ pairing }) => pairing === "any" || pairing === "mostly-position");
+  const widest = crossing.reduce<Prediction | undefined>(
+    (most, next) => (next.taken.length > (most?.taken.length ?? 1) ? next : most),
+    undefined,
+  );
+  const peer = widest && scene.onRdma.findLast((other) => other !== widest);
+  const conflict = peer && crossedPair(scene.fabric, widest, peer);
+  if (!widest || !conflict) return [];
+  const sure = widest.pairing === "any";
+  const evidence = [
+    `${widest.host.name}: ${takes(scene, conflict.ours)}`,
+    `${peer.host.name}: ${takes(scene, conflict.theirs)}`,
+  ];
+  const fault = mismatch(scene, widest, conflict, evidence);
+  const wide = crossing.filter(({ taken }) => taken.length > 1);
+  return [
+    {
+      ...fault,
+      hosts: names(wide),
+      severity: sure ? fault.severity : "warning",
+      message: `${scene.library} ${sure ? "sends" : "may send"} from one rail to another, but the rails are not connected: ${conflict.verdict.why}.`,
+      consequence: sure ? fault.consequence : "If it crosses rails for this job, the job hangs.",
+      fix: widest.keepRailsApart
+        ? "Keep traffic on its rail."
+        : "Use the ports of one network, which `wireup plan` works out.",
+      settings: widest.keepRailsApart,
+    },
+  ];
+}

@@ -1,0 +1,28 @@
+import { canOpen, isUp, portsOf } from "../model/ports.js";
+import type { Prediction } from "../model/prediction.js";
+import { perHost, type Rule } from "./scene.js";
+
+export const tcpFallback: Rule = (scene) =>
+  perHost(scene.predictions, (prediction) => {
+    if (prediction.transport !== "tcp" || scene.fails(prediction)) return undefined;
+    // Hosts whose only ports are unplugged or unusable are told so by other rules.
+    if (!hasWorkingPort(prediction) && (scene.onRdma.length === 0 || prediction.host.devices.length === 0))
+      return undefined;
+    const { tcpRequested, rdmaSettings, reason } = prediction;
+    return {
+      cause: "tcp-fallback",
+      severity: "warning",
+      message: `${scene.library} will use TCP${tcpRequested ? ", as the job's settings ask," : ""} although RDMA hardware is there.`,
+      evidence: reason.split("; "),
+      consequence: `The job runs${tcpRequested ? "" : " without a word of it"}, at several times the latency and a fraction of the bandwidth.`,
+      fix: rdmaSettings
+        ? "Switch RDMA on for this job."
+        : "Mend what keeps the library off the ports; --verbose gives the reason for each.",
+      settings: rdmaSettings,
+      blame: "job",
+    };
+  });
+
+function hasWorkingPort({ host }: Prediction): boolean {
+  return portsOf(host).some((place) => isUp(place.port) && canOpen(place));
+}

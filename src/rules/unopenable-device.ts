@@ -1,0 +1,46 @@
+import type { Fault } from "../model/finding.js";
+import { type HostPort, isUp } from "../model/ports.js";
+import { missedPorts } from "./missed-ports.js";
+import { lossOfPort, perHost, type Rule } from "./scene.js";
+
+/** The kernel has the device, but a program cannot open it. */
+export const unopenableDevice: Rule = (scene) =>
+  perHost(scene.predictions, (prediction) =>
+    missedPorts(scene, prediction, "unopenable")
+      .filter(({ place }) => isUp(place.port) || prediction.taken.length === 0)
+      .map(({ place }) => ({ ...unopenablePort(place), ...lossOfPort(scene, prediction) })),
+  );
+
+export function unopenablePort({ name, host, device }: HostPort): Omit<Fault, "severity" | "consequence"> {
+  const common = { ports: [name], blame: "node" as const };
+  if (device.access === "missing") {
+    return {
+      ...common,
+      cause: "no-rdma-device",
+      message: "The kernel has an RDMA device, but its node under /dev/infiniband is missing.",
+      evidence: [`${device.name} has no uverbs node`],
+      fix: "In a container, pass the devices in (--device /dev/infiniband, or an RDMA device plug-in). On a host, load ib_uverbs.",
+      commands: ["sudo modprobe ib_uverbs"],
+    };
+  }
+  if (device.access === "denied") {
+    return {
+      ...common,
+      cause: "device-permission",
+      message: "This user may not open the RDMA device.",
+      evidence: [`the uverbs node of ${device.name} is not readable and writable`],
+      fix: "Restore the usual mode, which rdma-core's udev rules set.",
+      commands: ["sudo chmod 666 /dev/infiniband/uverbs* /dev/infiniband/rdma_cm"],
+    };
+  }
+  return {
+    ...common,
+    cause: "provider-missing",
+    message: "The kernel has an RDMA device, but programs have no driver for it.",
+    evidence: [
+      host.libibverbs === false ? "libibverbs is not installed" : `libibverbs has no provider for ${device.name}`,
+    ],
+    fix: "Install libibverbs and its providers where the ranks run, which may be a container image.",
+    commands: ["sudo apt-get install ibverbs-providers || sudo dnf install libibverbs"],
+  };
+}

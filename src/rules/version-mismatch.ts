@@ -1,0 +1,91 @@
+import type { Host } from "../model/cluster.js";
+import { disagreement, groupBy, unique } from "../model/collections.js";
+import type { Finding } from "../model/finding.js";
+import { evidenceByHosts } from "../model/findings.js";
+import { libraryOf } from "../model/libraries.js";
+import { STACK_NAMES, STACK_TITLES, type StackName } from "../model/stack-names.js";
+import { evidenceOfValues, hostsOf, type Rule, type Scene } from "./scene.js";
+
+export const versionMismatch: Rule = (scene) => [
+  ...(scene.alone ? STACK_NAMES : scene.stacks).flatMap((stack) => unlikeLibraries(scene, stack)),
+  ...unlikeDrivers(scene),
+  ...unlikeFirmware(scene),
+];
+
+function byHostValue(
+  { predictions }: Scene,
+  valueFor: (host: Host) => string | undefined,
+): Pick<Finding, "cause" | "hosts" | "evidence"> | undefined {
+  const found = disagreement(
+    predictions.map(({ host }) => host),
+    valueFor,
+  );
+  return (
+    found && {
+      cause: "version-mismatch",
+      hosts: found.odd.map(({ name }) => name),
+      evidence: evidenceByHosts(found.groups.map(([value, hosts]) => [value, hosts.map(({ name }) => name)] as const)),
+    }
+  );
+}
+
+function unlikeLibraries(scene: Scene, stack: StackName): Finding[] {
+  const title = STACK_TITLES[stack];
+  const found = byHostValue(scene, (host) => libraryOf(host, stack)?.version?.replace(/^/, `${title} `));
+  if (!found) return [];
+  const loaded = scene.predictions.every(({ host }) => libraryOf(host, stack)?.foundBy === "program");
+  const rejected = stack === "nccl" && loaded;
+  return [
+    {
+      ...found,
+      severity: rejected ? "error" : "warning",
+      message: `Hosts have different versions of ${title}.`,
+      consequence: rejected
+        ? "NCCL rejects ranks of another version."
+        : "Ranks of different versions may fail to connect, or hang.",
+      fix: "Install one version everywhere, or run from a shared installation.",
+      blame: scene.alone ? "node" : "job",
+    },
+  ];
+}
+
+/** Rolling upgrades are normal, so with a job these are only notes. */
+const UPGRADE = {
+  consequence: "Jobs normally run, but these hosts may behave differently under load.",
+  blame: "node",
+} as const;
+
+function unlikeDrivers(scene: Scene): Finding[] {
+  const found = byHostValue(scene, ({ ofed }) => ofed);
+  const severity = scene.alone ? "warning" : "note";
+  return found
+    ? [
+        {
+          ...found,
+          ...UPGRADE,
+          severity,
+          message: "Hosts have different RDMA driver packages.",
+          fix: "Install one version everywhere.",
+        },
+      ]
+    : [];
+}
+
+function unlikeFirmware({ takers, alone }: Scene): Finding[] {
+  const boards = groupBy([...takers.values()].flat(), ({ place: { device } }) => device.boardId ?? device.partId);
+  return [...boards].flatMap(([board, alike]) => {
+    const found = board === undefined ? undefined : disagreement(alike, ({ place }) => place.device.firmware);
+    // Adapters that differ in the same way on every host single out no host.
+    const hosts = unique(hostsOf(found?.odd ?? []));
+    if (!found || (hosts.length === new Set(hostsOf(alike)).size && alike.length > hosts.length)) return [];
+    return {
+      ...UPGRADE,
+      cause: "version-mismatch",
+      severity: alone ? "warning" : "note",
+      hosts,
+      message: "Adapters of one model run different firmware.",
+      evidence: evidenceOfValues(found.groups, (firmware) => `has firmware ${firmware}`),
+      fix: "Bring them to one firmware version.",
+    };
+  });
+}
