@@ -1,0 +1,38 @@
+import type { CheckReport } from "../model/check-report.js";
+import type { Cluster } from "../model/cluster.js";
+import type { Job } from "../model/job.js";
+import type { Changes } from "../model/plan.js";
+import type { HostPort } from "../model/ports.js";
+import type { StackSpec } from "../model/stack-spec.js";
+import { choicesOf, selectionsOf, stacksInUse } from "./choices.js";
+import { caseOf, judge } from "./judge.js";
+import { summariseRails } from "./rails.js";
+import { uncheckedOf } from "./unchecked.js";
+
+export interface CheckSettings {
+  /** Overrides what the survey and the command reveal. */
+  stacks?: readonly StackSpec[];
+  /** A plan's settings, which beat the job's own. */
+  changes?: Changes;
+}
+
+/** Predicts what the job's libraries choose on each host, and judges the choices together. */
+export function check(cluster: Cluster, job: Job, { stacks = [], changes }: CheckSettings = {}): CheckReport {
+  const subject = caseOf(cluster, job, stacks);
+  const judgement = judge(subject, changes);
+  const inUse = stacksInUse(judgement);
+  const taken = new Set<HostPort>();
+  for (const { stack, outcomes } of judgement.byStack) {
+    for (const { prediction } of stack ? outcomes : []) for (const { place } of prediction.taken) taken.add(place);
+  }
+  return {
+    schemaVersion: 1,
+    command: "check",
+    stacks: inUse,
+    findings: judgement.findings,
+    selections: selectionsOf(subject, judgement),
+    choices: choicesOf(judgement),
+    rails: summariseRails(subject.fabric, taken),
+    unchecked: uncheckedOf(subject, judgement, inUse, cluster.remarks ?? []),
+  };
+}

@@ -1,0 +1,80 @@
+import type { Choice, Selection, StackInUse } from "../model/check-report.js";
+import { commonest, groupBy, unique } from "../model/collections.js";
+import type { Prediction } from "../model/prediction.js";
+import { describeSetting } from "../model/setting.js";
+import { compareVersions } from "../model/version.js";
+import { STACKS } from "../stacks/index.js";
+import type { Case, Judgement } from "./judge.js";
+import { strandedHosts } from "./settle.js";
+
+export function selectionsOf({ placed, unseen }: Case, { byStack }: Judgement): Selection[] {
+  const [lead = [], ...others] = byStack.map(({ outcomes }) => outcomes.map(({ prediction }) => prediction));
+  const stranded = strandedHosts(lead);
+  const selections = new Map(
+    lead.map((prediction, at): [string, Selection] => {
+      const host = prediction.host.name;
+      if (stranded.has(prediction)) return [host, { host, transport: "tcp", ports: [] }];
+      const taken = [prediction, ...others.map((predictions) => predictions[at])].flatMap((each) => each?.taken ?? []);
+      return [host, { host, transport: prediction.transport, ports: unique(taken.map(({ place }) => place.name)) }];
+    }),
+  );
+  const names = [...[...placed.keys()].map(({ name }) => name), ...unseen];
+  return names.map((host) => selections.get(host) ?? { host, transport: "unknown", ports: [] });
+}
+
+export function choicesOf({ byStack }: Judgement): Choice[] {
+  return byStack.flatMap(({ stack, outcomes }) => {
+    if (!stack) return [];
+    const groups = groupBy(
+      outcomes.map(({ prediction }) => prediction),
+      signatureOf,
+    );
+    return [...groups.values()].flatMap((alike) => {
+      const [first] = alike;
+      if (!first) return [];
+      const { path, transport, reason } = first;
+      return {
+        stack: stack.name,
+        hosts: alike.map(({ host }) => host.name),
+        path,
+        transport,
+        reason,
+        taken: first.taken.map(({ place, gidIndex, reason }) => ({ port: place.name, gidIndex, reason })),
+        rejected: first.rejected.map(({ place, reason }) => ({ port: place.name, reason })),
+        settings: first.settings.map(describeSetting),
+      };
+    });
+  });
+}
+
+function signatureOf({ path, reason, taken, rejected, settings }: Prediction): string {
+  let signature = path + reason;
+  for (const { place, gidIndex } of taken) signature += `+${place.name}@${gidIndex}`;
+  for (const port of rejected) signature += `-${port.place.name}${port.reason}`;
+  for (const { value } of settings) signature += ` ${value}`;
+  return signature;
+}
+
+export function stacksInUse({ byStack }: Judgement): StackInUse[] {
+  return byStack.flatMap(({ stack, layers, outcomes }) => {
+    const kinds = [...groupBy(outcomes, ({ prediction }) => prediction.path).values()].flatMap((alike) =>
+      alike.slice(0, 1),
+    );
+    const provenBy = kinds.every((outcome) => stack?.provenBy(outcome) === "lab") ? "lab" : "source";
+    return layers.map((name): StackInUse => {
+      const version = commonest(outcomes, ({ context }) => context.library(name)?.version)?.context.version(name);
+      return { name, version, modelledAs: nearestKnown(version, STACKS[name].versions), provenBy };
+    });
+  });
+}
+
+/** Patch releases of the newest known series count as known. */
+function nearestKnown(
+  version: string | undefined,
+  { oldest, newest, usual }: (typeof STACKS)["ucx"]["versions"],
+): string | undefined {
+  if (version === undefined) return usual;
+  const series = (text: string): string => /^\d+(\.\d+)?/.exec(text)?.[0] ?? text;
+  if (compareVersions(series(version), series(oldest)) < 0) return oldest;
+  return compareVersions(series(version), series(newest)) > 0 ? newest : undefined;
+}

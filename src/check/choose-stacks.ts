@@ -1,0 +1,60 @@
+import type { Host, Library } from "../model/cluster.js";
+import { commonest, unique } from "../model/collections.js";
+import { UsageError } from "../model/errors.js";
+import type { Job, LauncherName } from "../model/job.js";
+import type { StackName } from "../model/stack-names.js";
+import type { StackSpec } from "../model/stack-spec.js";
+
+const MPI: StackName[] = ["openmpi", "mvapich2", "mvapich", "intelmpi", "hpmpi", "mpich"];
+
+/** The MPI libraries that a launcher can start, the usual one first. */
+const STARTED_BY: Partial<Record<LauncherName, StackName[]>> = {
+  openmpi: ["openmpi"],
+  "intel-hydra": ["intelmpi"],
+  mpirun_rsh: ["mvapich2", "mvapich"],
+  hydra: ["mpich", "mvapich2", "mvapich"],
+};
+
+/** The stacks that carry the job's traffic, NCCL before MPI. None means that the cluster is judged alone. */
+export function chooseStacks(hosts: readonly Host[], job: Job, specs: readonly StackSpec[]): StackName[] {
+  if (specs.length > 0) {
+    const names = unique(specs.map(({ name }) => name));
+    const mpis = names.filter((name) => MPI.includes(name));
+    if (mpis.length > 1) throw new UsageError(`--stack names two MPI libraries, ${mpis.join(" and ")}; a job has one`);
+    return topOf(names);
+  }
+  if (job.command.length === 0 && job.program.length === 0) return [];
+  const found = (foundBy: Library["foundBy"]): StackName[] =>
+    unique(
+      hosts.flatMap(({ libraries = [] }) =>
+        libraries.filter((library) => library.foundBy === foundBy).map(({ stack }) => stack),
+      ),
+    );
+  const loaded = found("program");
+  const usesTorchrun =
+    job.launcher === "torchrun" || job.command.some((word) => /(^|\/)torchrun$|^torch\.distributed\./.test(word));
+  const nccl: StackName[] =
+    usesTorchrun ||
+    (loaded.length === 0 && job.settings.some(({ name, source }) => source === "command" && name.startsWith("NCCL_")))
+      ? ["nccl"]
+      : [];
+  if (loaded.length > 0 || usesTorchrun) return topOf([...loaded, ...nccl]);
+  const family = STARTED_BY[job.launcher] ?? [];
+  const mpi = found("launcher").find((name) => MPI.includes(name)) ?? soleMember(family, found("installed"), job);
+  return topOf([...nccl, ...(mpi ? [mpi] : [])]);
+}
+
+function soleMember(family: StackName[], installed: StackName[], job: Job): StackName | undefined {
+  if (family.length === 1) return family[0];
+  const hinted = commonest(job.settings, ({ name }) => /^(MV2|MVP)_/.exec(name)?.[1])?.name;
+  if (hinted && family.length > 0) return hinted.startsWith("MV2_") ? "mvapich2" : "mvapich";
+  return family.find((name) => installed.includes(name)) ?? family[0];
+}
+
+/** UCX and libfabric are judged for themselves only when nothing sits on them. */
+function topOf(names: StackName[]): StackName[] {
+  const tops = [names.find((name) => name === "nccl"), MPI.find((name) => names.includes(name))].filter(
+    (name) => name !== undefined,
+  );
+  return tops.length > 0 ? tops : names.slice(0, 1);
+}

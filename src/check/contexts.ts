@@ -1,0 +1,88 @@
+import type { Host, Library, SettingsFile } from "../model/cluster.js";
+import { memoize } from "../model/collections.js";
+import type { EnvChanges } from "../model/finding.js";
+import { shortHostName } from "../model/hostlist.js";
+import type { Job, JobHost, JobSetting } from "../model/job.js";
+import { libraryOf } from "../model/libraries.js";
+import type { Changes } from "../model/plan.js";
+import type { Setting } from "../model/setting.js";
+import type { StackName } from "../model/stack-names.js";
+import type { StackSpec } from "../model/stack-spec.js";
+import { STACKS } from "../stacks/index.js";
+import type { RankContext, Settings } from "../stacks/stack.js";
+
+export interface Circumstances {
+  job: Job;
+  specs: readonly StackSpec[];
+  changes: Changes | undefined;
+  hostCount: number;
+}
+
+/** Returns what builds each host's context. Hosts with equal settings or files share those objects. */
+export function contextBuilder({
+  job,
+  specs,
+  changes,
+  hostCount,
+}: Circumstances): (host: Host, entry: JobHost | undefined) => RankContext {
+  const environments = new Map<string, Settings>();
+  const fileLists = new Map<string, SettingsFile[]>();
+  const partial = job.settings.filter(({ reach, hosts }) => reach === "launch-host" || hosts);
+  const hostSets = memoize((setting: JobSetting) => new Set(setting.hosts));
+  const totalRanks = job.ranks ?? (job.ranksPerHost && job.ranksPerHost * hostCount);
+  return (host, entry) => {
+    const reaches = (setting: JobSetting): boolean =>
+      (setting.reach === "all" || (setting.reach === "launch-host" && isLaunchHost(host, job))) &&
+      (!setting.hosts || hostSets(setting).has(entry?.name ?? host.name));
+    const own = changes?.hosts[host.name] ?? changes?.hosts[entry?.name ?? host.name];
+    const envKey = JSON.stringify([host.env, own?.env, partial.map(reaches)]);
+    const env =
+      environments.get(envKey) ?? environmentOf(host, job.settings.filter(reaches), { ...changes?.env, ...own?.env });
+    environments.set(envKey, env);
+    const planned = Object.entries(own?.files ?? {}).map(
+      ([name, text]): SettingsFile => ({ name, path: `plan:${name}`, scope: "named", text }),
+    );
+    const list = [...(host.files ?? []), ...job.files, ...planned];
+    const filesKey = list.map(({ path, scope, text }) => `${path}\0${scope}\0${text}`).join("\0");
+    const files = fileLists.get(filesKey) ?? list;
+    fileLists.set(filesKey, files);
+    const library = (stack: StackName): Partial<Library> | undefined => libraryAsNamed(host, stack, specs);
+    const version = (stack: StackName): string => library(stack)?.version ?? STACKS[stack].versions.usual;
+    return {
+      host,
+      job,
+      env,
+      files,
+      library,
+      version,
+      hostCount,
+      localRanks: entry?.ranks ?? job.ranksPerHost,
+      totalRanks,
+    };
+  };
+}
+
+export function isLaunchHost({ name, hostname = name }: Host, { launchHost }: Job): boolean {
+  if (launchHost === undefined) return false;
+  return name === "localhost" || [name, hostname].some((own) => shortHostName(own) === shortHostName(launchHost));
+}
+
+function environmentOf(host: Host, fromJob: readonly Setting[], planned: EnvChanges): Settings {
+  const env = new Map<string, Setting>();
+  for (const [name, value] of Object.entries(host.env ?? {})) env.set(name, { name, value, source: "host" });
+  for (const setting of fromJob) env.set(setting.name, setting);
+  for (const [name, value] of Object.entries(planned)) {
+    if (value === null) env.delete(name);
+    else env.set(name, { name, value, source: "plan" });
+  }
+  return env;
+}
+
+/** What the survey found of a library describes it only while `--stack` names no other release. */
+function libraryAsNamed(host: Host, stack: StackName, specs: readonly StackSpec[]): Partial<Library> | undefined {
+  const found = libraryOf(host, stack);
+  const spec = specs.findLast(({ name }) => name === stack);
+  if (!spec?.version) return found ?? (spec && { stack });
+  const same = found && (found.version === undefined || `${found.version}.`.startsWith(`${spec.version}.`));
+  return same ? { ...found, version: found.version ?? spec.version } : { stack, version: spec.version };
+}

@@ -1,0 +1,36 @@
+import type { Fabric } from "../fabric/fabric.js";
+import type { Rail } from "../model/check-report.js";
+import { groupBy } from "../model/collections.js";
+import { type HostPort, isUp, mtuOf } from "../model/ports.js";
+
+/** Each rail, with the hosts whose port on it looks the same folded into one member. */
+export function summariseRails(fabric: Fabric, taken: ReadonlySet<HostPort>): Rail[] {
+  return fabric.rails.flatMap(({ name, ports }) => {
+    const first = ports.find(({ port }) => isUp(port)) ?? ports[0];
+    if (!first) return [];
+    const looks = (place: HostPort): Omit<Rail["members"][number], "hosts"> => {
+      const { state, rateGbps } = place.port;
+      return {
+        port: place.name,
+        state,
+        ...(isUp(place.port) && { rateGbps, mtu: mtuOf(place) }),
+        taken: taken.has(place),
+      };
+    };
+    const groups = groupBy(
+      ports,
+      (place) => `${place.name} ${place.port.state} ${place.port.rateGbps} ${mtuOf(place)} ${taken.has(place)}`,
+    );
+    const members = [...groups.values()]
+      .sort((a, b) => b.length - a.length)
+      .flatMap((alike) => (alike[0] ? { hosts: alike.map(({ host }) => host.name), ...looks(alike[0]) } : []));
+    const last = ports.findLast(({ port }) => isUp(port)) ?? first;
+    const routed = first !== last && fabric.verdict(first, last).routed;
+    const network = !isUp(first.port)
+      ? "no link"
+      : routed
+        ? `routed, as ${fabric.describe(first)}`
+        : fabric.describe(first);
+    return { name, linkLayer: first.port.linkLayer, network, members };
+  });
+}

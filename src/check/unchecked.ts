@@ -1,0 +1,77 @@
+import type { StackInUse } from "../model/check-report.js";
+import type { Host } from "../model/cluster.js";
+import { append, unique } from "../model/collections.js";
+import { evidenceByHosts } from "../model/findings.js";
+import { foldHostsBriefly } from "../model/hostlist.js";
+import type { Prediction } from "../model/prediction.js";
+import { STACK_TITLES } from "../model/stack-names.js";
+import type { Case, Judgement } from "./judge.js";
+
+/** Facts that the rules need, and how to tell that a host's are missing. */
+const GAPS: [string, (prediction: Prediction, subject: Case) => boolean][] = [
+  [
+    "The locked-memory limit",
+    ({ host }, { job }) => host.limits?.memlockBytes === undefined || (job.underSlurm && host.collectedVia === "ssh"),
+  ],
+  [
+    "IP addresses and routes",
+    ({ host, taken }) => !host.routes && taken.some(({ place }) => place.port.linkLayer === "ethernet"),
+  ],
+  [
+    "GID tables",
+    ({ taken }) =>
+      taken.some(
+        ({ place }) =>
+          place.port.linkLayer === "ethernet" && place.device.transport !== "iwarp" && !place.port.gidsComplete,
+      ),
+  ],
+  ["Partitions", ({ taken }) => taken.some(({ place }) => place.port.linkLayer === "infiniband" && !place.port.pkeys)],
+];
+
+/** What the verdict does not cover, in the user's words. */
+export function uncheckedOf(
+  subject: Case,
+  { byStack }: Judgement,
+  stacks: readonly StackInUse[],
+  remarks: readonly string[],
+): string[] {
+  const predictions = byStack.flatMap(({ outcomes }) => outcomes.map(({ prediction }) => prediction));
+  const onRdma = predictions.filter(({ transport }) => transport === "rdma");
+  const gaps = GAPS.flatMap(([what, isMissing]) => {
+    const hosts = unique(onRdma.filter((prediction) => isMissing(prediction, subject)).map(({ host }) => host.name));
+    return hosts.length > 0 ? `${what} of ${foldHostsBriefly(hosts)}: not in the input.` : [];
+  });
+  const unknownStack = subject.stacks.length === 0 && subject.job.command.length > 0;
+  return [
+    ...subject.unchecked,
+    ...subject.job.unresolved,
+    ...(unknownStack ? ["The job itself: nothing shows which library it uses. Name it with --stack."] : []),
+    ...stacks.flatMap(versionCaveat),
+    ...unique(predictions.flatMap(({ assumptions }) => assumptions)),
+    ...gaps,
+    ...cablingCaveat(subject, onRdma),
+    ...remarks,
+    ...hostRemarks(subject.hosts),
+  ];
+}
+
+function versionCaveat({ name, version, modelledAs }: StackInUse): string[] {
+  if (modelledAs === undefined) return [];
+  const title = STACK_TITLES[name];
+  return version === undefined
+    ? [`The version of ${title}: taken to be ${modelledAs}. Give it with --stack ${name}@VERSION.`]
+    : [`${title} ${version}: modelled as ${modelledAs}, the nearest known version.`];
+}
+
+function cablingCaveat({ hosts, measured }: Case, onRdma: readonly Prediction[]): string[] {
+  if (hosts.length === 1) return ["Agreement with other hosts: only one was seen."];
+  return onRdma.length > 1 && !measured
+    ? ["Cables and switches, which no host can see. `wireup probe` tests them."]
+    : [];
+}
+
+function hostRemarks(hosts: readonly Host[]): string[] {
+  const hostsByRemark = new Map<string, string[]>();
+  for (const { name, remarks = [] } of hosts) for (const remark of remarks) append(hostsByRemark, remark, name);
+  return evidenceByHosts(hostsByRemark);
+}

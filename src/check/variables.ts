@@ -1,0 +1,76 @@
+import { groupBy, unique } from "../model/collections.js";
+import type { Finding } from "../model/finding.js";
+import { mergeFaults } from "../model/findings.js";
+import type { Job, JobSetting } from "../model/job.js";
+import { describeSetting } from "../model/setting.js";
+import { STACK_VARIABLES, type StackName } from "../model/stack-names.js";
+import { listSome } from "../model/text.js";
+import { STACKS } from "../stacks/index.js";
+import type { RankContext } from "../stacks/stack.js";
+import { checkVariables } from "../stacks/variables/index.js";
+
+/** Module files export these for builds; ranks do not miss them. */
+const BUILD_VARIABLES = /_(HOME|ROOT|DIR|PATH|PREFIX|VERSION|VER|BIN|LIB|LIBS|LIBDIR|INC|INCLUDE|CC|CXX|FC|F77|F90)$/;
+
+/** Settings that do not do what they were meant to: wrong names and values, and those that never reach the ranks. */
+export function judgeVariables(contexts: readonly RankContext[], stacks: readonly StackName[]): Finding[] {
+  const [first] = contexts;
+  if (!first) return [];
+  const versions = new Map(stacks.map((stack) => [stack, first.version(stack)]));
+  const alike = [...groupBy(contexts, ({ env }) => env).values()].flatMap((same) => [
+    ...groupBy(same, ({ files }) => files).values(),
+  ]);
+  const faults = alike.flatMap((members) => {
+    const settings = unique(
+      members
+        .slice(0, 1)
+        .flatMap((context) => stacks.flatMap((stack) => [...STACKS[stack].settings(context).values()])),
+    );
+    return checkVariables(settings, versions).flatMap((fault) =>
+      members.map(({ host }) => ({ host: host.name, fault })),
+    );
+  });
+  return [...mergeFaults(faults), ...unforwarded(first.job, contexts, stacks)];
+}
+
+function unforwarded(job: Job, contexts: readonly RankContext[], stacks: readonly StackName[]): Finding[] {
+  const prefixes = stacks.flatMap((stack) => STACK_VARIABLES[stack]);
+  const matters = ({ name, reach }: JobSetting): boolean =>
+    reach !== "all" &&
+    prefixes.some((prefix) => name.startsWith(prefix)) &&
+    !BUILD_VARIABLES.test(name) &&
+    !job.settings.some((other) => other.name === name && other.reach === "all");
+  // A login script may set the same value there, and a plan may have decided the matter.
+  const misses = ({ env }: RankContext, { name, value }: JobSetting): boolean =>
+    env.get(name)?.value !== value && env.get(name)?.source !== "plan";
+  const lost = job.settings.filter(
+    (setting) => matters(setting) && contexts.some((context) => misses(context, setting)),
+  );
+  if (lost.length === 0) return [];
+  return [
+    {
+      cause: "unknown-variable",
+      severity: "warning",
+      hosts: contexts
+        .filter((context) => lost.some((setting) => misses(context, setting)))
+        .map(({ host }) => host.name),
+      message: `${listSome(
+        lost.map(({ name }) => name),
+        4,
+      )} ${lost.length === 1 ? "is" : "are"} set here, but this launch does not forward ${lost.length === 1 ? "it" : "them"} to these hosts.`,
+      evidence: lost.slice(0, 6).map(describeSetting),
+      consequence: "Their ranks run without the setting, and may choose differently from ranks that have it.",
+      fix: FORWARDING[job.launcher] ?? "Give the setting in the launch command.",
+      settings: Object.fromEntries(lost.map(({ name, value }) => [name, value])),
+      blame: "job",
+    },
+  ];
+}
+
+const FORWARDING: Partial<Record<Job["launcher"], string>> = {
+  openmpi: `Add -x NAME to mpirun for each.`,
+  srun: "Add each to --export, or use --export=ALL.",
+  mpirun_rsh: "Put NAME=VALUE before the program, or add -export.",
+  hydra: "Add -genv NAME VALUE for each.",
+  "intel-hydra": "Add -genv NAME VALUE for each.",
+};

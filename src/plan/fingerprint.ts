@@ -1,0 +1,27 @@
+import { createHash } from "node:crypto";
+import type { Host } from "../model/cluster.js";
+import { libraryOf } from "../model/libraries.js";
+import { interfacesOf, portsOf } from "../model/ports.js";
+import { STACK_NAMES } from "../model/stack-names.js";
+
+/** A digest of the facts that choices rest on. Counters, LIDs and limits change without bearing on a plan. */
+export function fingerprintOf(hosts: readonly Host[]): string {
+  const hash = createHash("sha256");
+  for (const host of hosts.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
+    const ports = portsOf(host).map((place) => {
+      const { state, linkLayer, smLid, gids } = place.port;
+      const table = gids.map(({ index, gid, type }) => `${index} ${gid} ${type}`);
+      return [
+        place.name,
+        state,
+        linkLayer,
+        smLid,
+        table,
+        interfacesOf(place).map(({ name, addresses }) => [name, addresses]),
+      ];
+    });
+    const versions = STACK_NAMES.map((stack) => libraryOf(host, stack)?.version);
+    hash.update(JSON.stringify([host.name, ports, versions, host.files?.map(({ name, text }) => [name, text])]));
+  }
+  return `sha256:${hash.digest("hex")}`;
+}

@@ -1,0 +1,107 @@
+import type { Case, Judgement } from "../check/judge.js";
+import type { Rail } from "../fabric/rails.js";
+import { fitsOneNetwork } from "../fabric/verdict.js";
+import type { Host } from "../model/cluster.js";
+import { commonest, groupBy, unique } from "../model/collections.js";
+import { canOpen, type HostPort, isUp, portsOf } from "../model/ports.js";
+import type { Prediction } from "../model/prediction.js";
+
+/** The rails that every host should take, in order. */
+export type Goal = readonly Rail[];
+
+const works = (place: HostPort): boolean => isUp(place.port) && canOpen(place);
+
+export function leadPredictions({ byStack }: Judgement): Prediction[] {
+  return byStack[0]?.outcomes.map(({ prediction }) => prediction) ?? [];
+}
+
+export function railsOf({ fabric }: Case, ports: readonly { place: HostPort }[]): Rail[] {
+  return unique(ports.flatMap(({ place }) => fabric.railOf(place) ?? []));
+}
+
+/** What the user asked for: the rails that most hosts take, or where none takes any, those that no filter excludes. */
+export function intendedRails(subject: Case, judgement: Judgement): Rail[] {
+  const predictions = leadPredictions(judgement);
+  const asked = ({ taken, rejected }: Prediction): Rail[] =>
+    railsOf(
+      subject,
+      taken.length > 0
+        ? [...taken, ...rejected.filter(({ named }) => named)]
+        : rejected.filter(({ why, place, named }) => why !== "filtered" && (named || works(place))),
+    );
+  const usual = (some: Prediction[]): Prediction | undefined =>
+    commonest(
+      some,
+      (prediction) =>
+        asked(prediction)
+          .map(({ name }) => name)
+          .sort()
+          .join() || undefined,
+    );
+  const widestFirst = predictions
+    .filter(({ taken }) => taken.length > 0)
+    .sort((a, b) => b.taken.length - a.taken.length);
+  const typical = usual(widestFirst) ?? usual(predictions);
+  return typical ? asked(typical) : [];
+}
+
+/** Sets of rails worth trying, those that keep the most first. */
+export function goalsFor(subject: Case, judgement: Judgement, intended: Goal): Goal[] {
+  const viable = subject.hosts.filter((host) => portsOf(host).some(works));
+  const sound = subject.fabric.rails.filter(({ ports }) => ports.filter(works).length === viable.length);
+  const kept = intended.filter((rail) => sound.includes(rail));
+  const accused = new Set(judgement.findings.flatMap(({ severity, ports = [] }) => (severity === "note" ? [] : ports)));
+  const subsets = (rails: Rail[]): Goal[] => [
+    rails,
+    ...groupBy(rails, ({ ports }) => ports[0]?.port.linkLayer).values(),
+    inCommonOrder(subject, rails, viable),
+    ...byNetwork(subject, rails),
+    rails.filter(({ ports }) => !ports.some(({ name }) => accused.has(name))),
+    ...rails.slice(0, 4).map((rail) => [rail]),
+  ];
+  const goals = [...subsets(kept), ...subsets(sound.filter((rail) => !kept.includes(rail)))].filter(
+    (goal) => goal.length > 0,
+  );
+  return [...new Map(goals.map((goal) => [goal.map(({ name }) => name).join(), goal])).values()];
+}
+
+export function portsFor(subject: Case, host: Host, goal: Goal): HostPort[] {
+  return goal.flatMap(
+    (rail) => portsOf(host).find((place) => subject.fabric.railOf(place) === rail && works(place)) ?? [],
+  );
+}
+
+/** Libraries that pair ports in device order can keep only rails that every host lists in the same order. */
+function inCommonOrder(subject: Case, rails: Rail[], hosts: readonly Host[]): Rail[] {
+  const indexes = new Map<Rail | undefined, number>(rails.map((rail, index) => [rail, index]));
+  const orders = unique(
+    hosts.map((host) =>
+      portsOf(host)
+        .map((place) => indexes.get(subject.fabric.railOf(place)))
+        .join(),
+    ),
+  );
+  const positions = orders.map((order) => order.split(",").filter(Boolean).map(Number));
+  const agree = (a: number, b: number): boolean =>
+    unique(positions.map((order) => order.indexOf(a) < order.indexOf(b))).length === 1;
+  const clashes = (rail: number): number => rails.filter((_, other) => !agree(rail, other)).length;
+  const kept: number[] = [];
+  for (const rail of [...rails.keys()].sort((a, b) => clashes(a) - clashes(b))) {
+    if (kept.every((other) => agree(rail, other))) kept.push(rail);
+  }
+  return rails.filter((_, index) => kept.includes(index));
+}
+
+function byNetwork({ fabric }: Case, rails: Rail[]): Rail[][] {
+  const networks: Rail[][] = [];
+  const meet = (a: Rail | undefined, b: Rail): boolean => {
+    const [from, to] = [a?.ports.find(works), b.ports.findLast(works)];
+    return from !== undefined && to !== undefined && fitsOneNetwork(fabric.verdict(from, to));
+  };
+  for (const rail of rails) {
+    const network = networks.find(([first]) => meet(first, rail));
+    if (network) network.push(rail);
+    else networks.push([rail]);
+  }
+  return networks;
+}

@@ -1,0 +1,69 @@
+import type { CheckSettings } from "../check/check.js";
+import { jobHostsOf } from "../check/job-hosts.js";
+import { type Case, caseOf, type Judgement, judge } from "../check/judge.js";
+import type { Cluster } from "../model/cluster.js";
+import { unique } from "../model/collections.js";
+import type { Finding } from "../model/finding.js";
+import type { Job } from "../model/job.js";
+import type { Changes, Plan } from "../model/plan.js";
+import { count, listSome } from "../model/text.js";
+import { fingerprintOf } from "./fingerprint.js";
+import { type Goal, intendedRails } from "./goals.js";
+import { railsInUse, totalGbps } from "./score.js";
+import { type Attempt, search } from "./search.js";
+
+/** The least settings under which `check` passes, as far as settings can get it there. */
+export function plan(cluster: Cluster, job: Job, { stacks = [] }: Pick<CheckSettings, "stacks"> = {}): Plan {
+  const subject = caseOf(cluster, job, stacks);
+  const original = judge(subject);
+  const intended = intendedRails(subject, original);
+  const result = search(subject, original, intended);
+  const remaining = result.judgement.findings.filter(({ severity }) => severity !== "note");
+  const atFault = new Set(remaining.flatMap(({ severity, hosts }) => (severity === "error" ? hosts : [])));
+  return {
+    schemaVersion: 1,
+    command: "plan",
+    ...result.changes,
+    reasons: unique(result.steps.filter((step) => survives(step.changes, result.changes)).map(({ reason }) => reason)),
+    costs: costsOf(subject, result, intended),
+    unresolved: [...remaining, ...workedAround(original, remaining)],
+    soundHosts:
+      atFault.size > 0 ? subject.hosts.map(({ name }) => name).filter((name) => !atFault.has(name)) : undefined,
+    fingerprint: fingerprintFor(cluster, job),
+  };
+}
+
+/** Differs from a plan's own once the job's hosts have changed under it. */
+export function fingerprintFor(cluster: Cluster, job: Job): string {
+  return fingerprintOf([...jobHostsOf(cluster, job).placed.keys()]);
+}
+
+function survives(step: Changes, final: Changes): boolean {
+  const names = ({ env, hosts }: Changes): Set<string> =>
+    new Set([env, ...Object.values(hosts).flatMap((own) => [own.env, own.files])].flatMap(Object.keys));
+  const kept = names(final);
+  return [...names(step)].some((name) => kept.has(name));
+}
+
+function costsOf(subject: Case, { steps, judgement }: Attempt, intended: Goal): string[] {
+  const inUse = railsInUse(subject, judgement);
+  const dropped = intended.filter((rail) => !inUse.includes(rail));
+  if (steps.length === 0 || dropped.length === 0) return [];
+  const names = dropped.flatMap(({ ports }) =>
+    ports.slice(0, 1).map((place) => `${place.name} on ${subject.fabric.describe(place)}`),
+  );
+  const share = Math.round((100 * totalGbps(inUse)) / totalGbps(intended));
+  return [
+    `It leaves out ${listSome(names, 4)}. The job runs on ${count(inUse.length, "rail")}, with ${share}% of the link rate that it would have taken.`,
+  ];
+}
+
+/** A cable stays broken although the job no longer needs it. */
+function workedAround(original: Judgement, remaining: readonly Finding[]): Finding[] {
+  return original.findings
+    .filter(
+      ({ blame, severity, cause }) =>
+        blame === "node" && severity !== "note" && !remaining.some((left) => left.cause === cause),
+    )
+    .map((finding) => ({ ...finding, severity: "warning", consequence: "The plan works around it for this job." }));
+}

@@ -1,0 +1,54 @@
+import type { Case, Judgement } from "../check/judge.js";
+import type { Rail } from "../fabric/rails.js";
+import type { CauseId } from "../model/causes.js";
+import type { Finding } from "../model/finding.js";
+import { type Goal, leadPredictions, railsOf } from "./goals.js";
+
+/** Lower is better, and earlier places count first. */
+export type Score = readonly [
+  errors: number,
+  hostsOffRdma: number,
+  warnings: number,
+  lostGbps: number,
+  strayRails: number,
+];
+
+/** A job is better off with these warnings than without the rail that has them. */
+const TOLERATED: CauseId[] = ["link-degraded", "mtu-mismatch", "arp-flux", "version-mismatch", "gpudirect-unavailable"];
+
+export function scoreOf(subject: Case, judgement: Judgement, intended: Goal): Score {
+  const weight = (counts: (finding: Finding) => boolean): number =>
+    judgement.findings.reduce((sum, finding) => sum + (counts(finding) ? Math.max(1, finding.hosts.length) : 0), 0);
+  const inUse = railsInUse(subject, judgement);
+  const stray = inUse.filter((rail) => !intended.includes(rail));
+  // Another rail stands in for the intended ones only when none of them is left.
+  const kept = stray.length === inUse.length ? inUse : inUse.filter((rail) => intended.includes(rail));
+  return [
+    weight(({ severity }) => severity === "error"),
+    leadPredictions(judgement).filter(({ transport }) => transport === "tcp" || transport === "none").length,
+    weight(({ severity, cause }) => severity === "warning" && !TOLERATED.includes(cause)),
+    Math.max(0, totalGbps(intended) - totalGbps(kept)),
+    intended.length > 0 ? stray.length : 0,
+  ];
+}
+
+export function compareScores(a: readonly number[], b: readonly number[]): number {
+  const place = a.findIndex((value, at) => value !== b[at]);
+  return place < 0 ? 0 : (a[place] ?? 0) - (b[place] ?? 0);
+}
+
+export function hasFaults([errors, , warnings]: Score): boolean {
+  return errors + warnings > 0;
+}
+
+export function railsInUse(subject: Case, judgement: Judgement): Rail[] {
+  return railsOf(
+    subject,
+    leadPredictions(judgement).flatMap(({ taken }) => taken),
+  );
+}
+
+/** A port whose rate was not seen counts as 1. */
+export function totalGbps(rails: Goal): number {
+  return rails.reduce((sum, { ports }) => sum + (ports[0]?.port.rateGbps ?? 1), 0);
+}

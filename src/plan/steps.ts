@@ -1,0 +1,90 @@
+import type { Case, Judgement, StackOutcome } from "../check/judge.js";
+import { gidAddress, inSubnet } from "../model/address.js";
+import { unique } from "../model/collections.js";
+import type { EnvChanges } from "../model/finding.js";
+import type { Changes } from "../model/plan.js";
+import { isPlannable } from "../model/plan-safety.js";
+import { gidMeaning, type HostPort, isRoce } from "../model/ports.js";
+import { listSome } from "../model/text.js";
+import type { Steering } from "../stacks/stack.js";
+import { gather } from "./changes.js";
+import { type Goal, goalsFor, portsFor } from "./goals.js";
+
+/** One change worth trying. */
+export interface Step {
+  changes: Changes;
+  reason: string;
+}
+
+/** The settings that the findings themselves suggest, which are job-wide and keep every rail. */
+export function suggestedSteps({ findings, byStack }: Judgement): Step[] {
+  const serious = findings.filter(({ severity }) => severity !== "note");
+  const suggestions = serious.map(({ settings, message }) => ({ settings, reason: message }));
+  for (const { outcomes } of byStack) {
+    const { filter } = outcomes[0]?.prediction ?? {};
+    if (filter)
+      suggestions.push({
+        settings: { [filter.name]: null },
+        reason: `Without ${filter.name}, each host finds its own ports.`,
+      });
+  }
+  return suggestions.flatMap(({ settings = {}, reason }) => {
+    const env: EnvChanges = Object.fromEntries(
+      Object.entries(settings).filter(([name, value]) => isPlannable(name, value)),
+    );
+    return Object.keys(env).length > 0 ? { changes: { env, hosts: {} }, reason } : [];
+  });
+}
+
+/** Settings that point each host at given ports or GIDs. They are made one by one, since few are ever needed. */
+export function* steeringSteps(subject: Case, judgement: Judgement, intended: Goal): Generator<Step> {
+  if (judgement.findings.some(({ cause, severity }) => cause === "gid-mismatch" && severity !== "note")) {
+    for (const outcome of judgement.byStack) yield* pinGids(subject, outcome);
+  }
+  for (const goal of goalsFor(subject, judgement, intended)) {
+    for (const outcome of judgement.byStack) yield* steer(subject, outcome, goal);
+  }
+}
+
+function* steer(subject: Case, { stack, outcomes }: StackOutcome, goal: Goal): Generator<Step> {
+  const ways = outcomes.flatMap((outcome) => {
+    const { host } = outcome.context;
+    const ports = portsFor(subject, host, goal);
+    return stack && ports.length > 0 ? { host: host.name, steerings: stack.steer(outcome, ports) } : [];
+  });
+  const networks = unique(
+    goal.flatMap(({ ports }) => ports.slice(0, 1).map((place) => subject.fabric.describe(place))),
+  );
+  const reason = `Each host takes its ${goal.length === 1 ? "port" : `${goal.length} ports`} on ${listSome(networks, 4)}.`;
+  for (const way of ways[0]?.steerings.keys() ?? []) {
+    const byHost = new Map<string, Steering>();
+    for (const { host, steerings } of ways) if (steerings[way]) byHost.set(host, steerings[way]);
+    if (byHost.size > 0) yield { changes: gather(byHost), reason };
+  }
+}
+
+function* pinGids(subject: Case, { outcomes }: StackOutcome): Generator<Step> {
+  const byHost = new Map<string, Steering>();
+  for (const { prediction } of outcomes) {
+    const name = prediction.gidPin?.name ?? prediction.gidVariable;
+    const ports = [...prediction.taken, ...prediction.rejected.filter(({ why }) => why === "empty-gid")].map(
+      ({ place }) => place,
+    );
+    const [first = [], ...rest] = ports.filter(isRoce).map((place) => soundGids(subject, place));
+    // One index serves all of a host's ports.
+    const index = first.find((candidate) => rest.every((indexes) => indexes.includes(candidate)));
+    if (name && index !== undefined) byHost.set(prediction.host.name, { env: { [name]: String(index) } });
+  }
+  if (byHost.size > 0) yield { changes: gather(byHost), reason: "Each host takes the index of its RoCE v2 IPv4 GID." };
+}
+
+/** Those in a subnet that a peer shares come first. */
+function soundGids({ fabric }: Case, place: HostPort): number[] {
+  const peer = fabric.railOf(place)?.ports.find((other) => other !== place);
+  const subnets = peer ? fabric.attachment(peer).addresses.flatMap(({ subnet }) => subnet ?? []) : [];
+  const isShared = (gid: string): number => Number(subnets.some((subnet) => inSubnet(gidAddress(gid), subnet)));
+  return place.port.gids
+    .filter((gid) => gidMeaning(gid) === "RoCE v2 IPv4" && !gid.foreign)
+    .sort((a, b) => isShared(b.gid) - isShared(a.gid))
+    .map(({ index }) => index);
+}
