@@ -1,4 +1,6 @@
+export { type CheckOptions, check } from "./commands/check.js";
 export { type ExplainOptions, explain } from "./commands/explain.js";
+export { type PlanOptions, plan } from "./commands/plan.js";
 export { collectorScript, type SurveyOptions, survey } from "./commands/survey.js";
 export { LogReader } from "./explain/log-reader.js";
 export { CAUSES, type CauseId } from "./model/causes.js";

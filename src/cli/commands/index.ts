@@ -1,12 +1,14 @@
 import type { Register } from "../options.js";
+import { registerCheck } from "./check.js";
 import { registerExplain } from "./explain.js";
+import { registerPlan } from "./plan.js";
 import { registerSurvey } from "./survey.js";
 
 /** In the order of `--help`. Each loads its implementation only when it runs. */
 export const COMMANDS: Register[] = [
   registerSurvey,
-  // check
-  // plan
+  registerCheck,
+  registerPlan,
   // probe
   // run
   registerExplain,

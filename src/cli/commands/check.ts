@@ -1,0 +1,29 @@
+import { examples, jobCommand, positiveInteger, type Register } from "../options.js";
+import { emit } from "../output.js";
+
+export const registerCheck: Register = (program, launch) => {
+  jobCommand(program, "check")
+    .description("predict each host's choice of ports, and say why a job will fail")
+    .usage("[options] [batch script] [-- launch command]")
+    .argument("[script]", "a batch script to read the job from, without running it")
+    .option("--plan <file>", "judge the job with this plan applied")
+    .option("--pid <pid>", "take the settings and libraries of a running worker", positiveInteger)
+    .addHelpText(
+      "after",
+      examples(
+        "wireup check -- mpirun -H node01,node02 ./solver",
+        "wireup check --hosts 'gpu[01-64]'",
+        "wireup check --from cluster.json --stack nccl@2.23.4",
+        "wireup check --hosts 'node[01-04]' job.sbatch",
+      ),
+    )
+    .action(async (script, options) => {
+      const { check } = await import("../../commands/check.js");
+      const { renderCheck } = await import("../../report/text/check.js");
+      const { fails } = await import("../../model/findings.js");
+      const { onProgress } = await import("../progress.js");
+      const report = await check({ ...options, script, launch, onProgress });
+      await emit(report, renderCheck, options);
+      process.exitCode = Number(fails(report.findings, options.strict));
+    });
+};

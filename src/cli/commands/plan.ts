@@ -1,0 +1,26 @@
+import { examples, jobCommand, type Register } from "../options.js";
+import { emit } from "../output.js";
+
+export const registerPlan: Register = (program, launch) => {
+  jobCommand(program, "plan")
+    .description("work out the least settings that make a job start, on RDMA")
+    .usage("[options] [batch script] [-- launch command]")
+    .argument("[script]", "a batch script to read the job from, without running it")
+    .option("-o, --output <file>", "save the plan, for check --plan and run --plan")
+    .addHelpText(
+      "after",
+      examples(
+        "wireup plan -- mpirun -H node01,node02 -x UCX_NET_DEVICES=mlx5_0:1 ./solver",
+        "wireup plan --from cluster.json --stack nccl@2.23.4 -o plan.json",
+      ),
+    )
+    .action(async (script, options) => {
+      const { plan } = await import("../../commands/plan.js");
+      const { renderPlan } = await import("../../report/text/plan.js");
+      const { fails } = await import("../../model/findings.js");
+      const { onProgress } = await import("../progress.js");
+      const result = await plan({ ...options, script, launch, onProgress });
+      await emit(result, renderPlan, options);
+      process.exitCode = Number(fails(result.unresolved, options.strict));
+    });
+};

@@ -1,0 +1,57 @@
+import { check as checkCluster } from "../check/check.js";
+import { applyChanges } from "../launch/apply.js";
+import type { CheckReport } from "../model/check-report.js";
+import type { Cluster } from "../model/cluster.js";
+import type { Finding } from "../model/finding.js";
+import type { Job } from "../model/job.js";
+import type { Plan } from "../model/plan.js";
+import { shellCommand, shellWord } from "../model/shell.js";
+import { parseStackSpec, type StackSpec } from "../model/stack-spec.js";
+import { fingerprintFor } from "../plan/plan.js";
+import { type JobOptions, loadJob } from "./job.js";
+import { readPlan } from "./plan-file.js";
+import { loadCluster, type SourceOptions } from "./source.js";
+
+export interface CheckOptions extends SourceOptions, JobOptions {
+  /** A plan file to apply first. */
+  plan?: string;
+}
+
+/** A job with the facts of its hosts. */
+export interface Subject {
+  job: Job;
+  cluster: Cluster;
+  stacks: StackSpec[];
+}
+
+/** Predicts what the job's libraries will choose on each host, and judges it. With no job, judges the cluster. */
+export async function check(options: CheckOptions = {}): Promise<CheckReport> {
+  const plan = options.plan === undefined ? undefined : await readPlan(options.plan);
+  return checkSubject(await loadSubject(options), plan);
+}
+
+export async function loadSubject(options: SourceOptions & JobOptions): Promise<Subject> {
+  const stacks = (options.stack ?? []).map(parseStackSpec);
+  const job = await loadJob(options);
+  return { job, stacks, cluster: await loadCluster(options, job) };
+}
+
+export function checkSubject({ cluster, job, stacks }: Subject, plan?: Plan): CheckReport {
+  const report = checkCluster(cluster, job, { stacks, changes: plan });
+  if (!plan) return { ...report, findings: report.findings.map((finding) => withPasteableFix(finding, job)) };
+  const planIsStale = plan.fingerprint !== fingerprintFor(cluster, job);
+  const caveat = "Whether the plan is still the least: the cluster has changed since it was made.";
+  return { ...report, planIsStale, unchecked: planIsStale ? [caveat, ...report.unchecked] : report.unchecked };
+}
+
+/** Settings are only of use in the words of the user's own launcher. */
+function withPasteableFix(finding: Finding, job: Job): Finding {
+  const { settings, commands } = finding;
+  if (!settings || commands) return finding;
+  if (job.command.length > 0)
+    return { ...finding, commands: [shellCommand(applyChanges(job, { env: settings, hosts: {} }))] };
+  const lines = Object.entries(settings).map(([name, value]) =>
+    value === null ? `unset ${shellWord(name)}` : `export ${shellWord(name)}=${shellWord(value)}`,
+  );
+  return { ...finding, commands: lines };
+}

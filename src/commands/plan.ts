@@ -1,0 +1,29 @@
+import { applyChanges } from "../launch/apply.js";
+import { UsageError } from "../model/errors.js";
+import type { Plan } from "../model/plan.js";
+import { plan as planCluster } from "../plan/plan.js";
+import { loadSubject, type Subject } from "./check.js";
+import { writeAtomically } from "./files.js";
+import type { JobOptions } from "./job.js";
+import type { SourceOptions } from "./source.js";
+
+export interface PlanOptions extends SourceOptions, JobOptions {
+  /** Where to save the plan. */
+  output?: string;
+}
+
+/** Works out the least settings under which `check` passes. */
+export async function plan(options: PlanOptions): Promise<Plan> {
+  if (!options.launch?.length && !options.stack?.length && !options.script && !options.pid) {
+    throw new UsageError("a plan is for a job: give its launch command after --, or name its library with --stack");
+  }
+  const result = planSubject(await loadSubject(options));
+  if (options.output) await writeAtomically(options.output, `${JSON.stringify(result, null, 2)}\n`);
+  return result;
+}
+
+export function planSubject({ cluster, job, stacks }: Subject): Plan {
+  const result = planCluster(cluster, job, { stacks });
+  const changesCommand = job.command.length > 0 && result.reasons.length > 0;
+  return changesCommand ? { ...result, launch: applyChanges(job, result, cluster.hosts) } : result;
+}
