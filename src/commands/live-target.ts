@@ -1,4 +1,5 @@
 import { hostname } from "node:os";
+import { readCommand } from "../launch/command.js";
 import { unique } from "../model/collections.js";
 import { UsageError } from "../model/errors.js";
 import { expandHosts, shortHostName } from "../model/hostlist.js";
@@ -99,8 +100,17 @@ function startsThroughSlurm(job: Job, hosts: readonly string[]): boolean {
   return job.pid === undefined && hosts.every((host) => allocated.has(host));
 }
 
+/** The job's own options that decide its limits and environment and, outside an allocation, its admission. */
 function srunOptions(job: Job): string[] {
-  return job.container?.srunOptions ?? [];
+  const wanted = ["propagate", "jobid", "het-group"];
+  if (!remote.inAllocation()) wanted.push("partition", "account", "qos", "reservation", "clusters");
+  const own = job.launcher === "srun" ? (readCommand(job.command, "srun").groups[0]?.options ?? []) : [];
+  const words = own.flatMap(({ name, values: [value = ""], at, length }) => {
+    if (name !== "export") return wanted.includes(name) ? job.command.slice(at, at + length) : [];
+    const paths = value.split(",").filter((entry) => /^(ALL$|(LD_LIBRARY_|PYTHON)?PATH(=|$))/i.test(entry));
+    return `--export=${paths.join() || "NONE"}`;
+  });
+  return [...words, ...(job.container?.srunOptions ?? [])];
 }
 
 /** The job says which of the caller's settings reach which rank, so they must not pass for a host's own. */

@@ -1,15 +1,16 @@
 import type { Cluster } from "../model/cluster.js";
 import { writeAtomically } from "./files.js";
+import { type JobOptions, loadJob } from "./job.js";
 import { loadCluster, type SourceOptions } from "./source.js";
 
-export interface SurveyOptions extends SourceOptions {
+export interface SurveyOptions extends SourceOptions, JobOptions {
   /** Where to save the snapshot. */
   output?: string;
 }
 
-/** Collects the hosts' facts. */
+/** Collects the hosts' facts. With a launch command they are collected as its ranks would see them. */
 export async function survey(options: SurveyOptions = {}): Promise<Cluster> {
-  const cluster = await loadCluster(options);
+  const cluster = await loadCluster(options, await loadJob(options));
   if (options.output !== undefined) await writeAtomically(options.output, `${JSON.stringify(cluster)}\n`);
   return cluster;
 }

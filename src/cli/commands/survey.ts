@@ -18,10 +18,10 @@ export const registerSurvey: Register = (program, launch) => {
         "wireup survey --script | clush -a sh >facts.txt",
       ),
     )
-    .action(async (options) => {
+    .action(async ({ script, ...options }) => {
       const { collectorScript, survey } = await import("../../commands/survey.js");
-      if (options.script) {
-        if (Object.keys(options).length > 1 || launch.length > 0) {
+      if (script) {
+        if (Object.keys(options).length > 0 || launch.length > 0) {
           throw new UsageError("--script only prints the collector, and takes no other options");
         }
         process.stdout.write(collectorScript());
@@ -29,7 +29,7 @@ export const registerSurvey: Register = (program, launch) => {
       }
       const { onProgress } = await import("../progress.js");
       const { renderSurvey } = await import("../../report/text/survey.js");
-      const cluster = await survey({ ...options, onProgress });
+      const cluster = await survey({ ...options, launch, onProgress });
       await emit(cluster, (report, style) => renderSurvey(report, style, options.output), options);
       if (cluster.hosts.some(({ unreachable }) => unreachable)) process.exitCode = 1;
     });

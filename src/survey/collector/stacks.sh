@@ -44,7 +44,7 @@ hp_mpi() {
   hp_prefix=$prefix
 }
 
-strings_of() { tr -cs '[:print:]' '\n' <"$1"; }
+strings_of() { tr -cs ' -~' '\n' <"$1"; }
 
 # mpi HOW: tells the family of an MPI library by the files beside it.
 mpi() {

@@ -1,0 +1,137 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { scratchFolder, WIREUP, wireup } from "../support/cli.js";
+import { TOOLS } from "../support/collector.js";
+import { writeFiles, writeRoceHost } from "../support/fake-root.js";
+
+// Each host behaves as its name says. No connection is made.
+const SSH = `#!/bin/sh
+while [ "\${1#-}" != "$1" ]; do shift; done
+answer() { PATH=$WIREUP_ROOT/bin /bin/sh -c "$2"; }
+echo $$ >"$WIREUP_ROOT/pids/$1"
+case $1 in
+  refusing*) echo "ssh: connect to host $1 port 22: Connection refused" >&2; exit 255 ;;
+  hanging*) trap '' HUP; sleep 50 & echo $! >"$WIREUP_ROOT/pids/$1-proxy"; wait ;;
+  dying*) answer "$@" | head -n 60; echo "Connection to $1 closed by remote host." >&2; exit 255 ;;
+  endless*) exec yes 'more and more and more and more and more and more' ;;
+  chatty*) printf 'Authorised use only\\n\\033[2Jloading modules'; echo noise >&2; answer "$@"; echo bye; exit 3 ;;
+  lingering*) answer "$@"; sleep 50 ;;
+  hostile*) printf '\\033]0;title\\007denied\\n' >&2; exit 255 ;;
+  queued*) mkdir "$WIREUP_ROOT/busy" && answer "$@" >"$WIREUP_ROOT/said" && rmdir "$WIREUP_ROOT/busy" && cat "$WIREUP_ROOT/said" ;;
+  *) answer "$@" ;;
+esac`;
+
+// Tasks are numbered unlike the list, as Slurm may.
+const SRUN = `#!/bin/sh
+echo "$@" >>"$WIREUP_ROOT/steps"
+script=$(cat) task=9
+for node in $NODES; do
+  printf '%s\\n' "$script" | SLURMD_NODENAME=$node PATH=$WIREUP_ROOT/bin /bin/sh -s | sed "s/^/ $task: /"
+  task=$((task - 1))
+done
+echo 'srun: error: Task launch failed on node n3' >&2`;
+
+function cluster(variables = {}) {
+  const root = scratchFolder();
+  writeRoceHost(root, 1);
+  writeFiles(root, { ...TOOLS, "bin/ssh": SSH, "bin/srun": SRUN, "pids/.keep": "" });
+  const env = { PATH: `${join(root, "bin")}:${process.env.PATH}`, WIREUP_ROOT: root, HOME: root, ...variables };
+  const pids = () =>
+    readdirSync(join(root, "pids")).map((name) => readFileSync(join(root, "pids", name), "utf8").trim());
+  // An orphan that nobody has reaped has an empty command line.
+  const isRunning = (pid) => pid && existsSync(`/proc/${pid}`) && readFileSync(`/proc/${pid}/cmdline`).length > 0;
+  const survey = (...args) => wireup(["survey", ...args], { env, cwd: root });
+  return { root, env, survey, running: () => pids().filter(isRunning) };
+}
+
+const fates = (run) =>
+  Object.fromEntries(run.json().hosts.map((host) => [host.name, host.unreachable ?? host.devices.length]));
+
+test("a host that refuses, hangs, dies or never stops costs only itself", () => {
+  const { survey, running } = cluster();
+  const run = survey("--hosts", "refusing,hanging,dying,endless,chatty,lingering,n[1-34]", "--timeout", "15", "--json");
+  expect(fates(run)).toEqual({
+    refusing: "ssh: connect to host refusing port 22: Connection refused",
+    hanging: "no answer within 15 s",
+    dying: expect.stringMatching(/^Connection to dying closed by remote host.*as far as "files"/),
+    endless: "its answer is past the limit of 16 MiB of output from one host",
+    chatty: 2,
+    lingering: 2,
+    ...Object.fromEntries(Array.from({ length: 34 }, (_, at) => [`n${at + 1}`, 2])),
+  });
+  expect(run.status).toBe(1);
+  expect(running()).toEqual([]);
+});
+
+test("--fanout bounds how many hosts are asked at once", () => {
+  expect(cluster().survey("--hosts", "queued[1-4]", "--fanout", "1").status).toBe(0);
+});
+
+test.each(["SIGINT", "SIGTERM"])("%s leaves no ssh and no file behind", async (signal) => {
+  const { root, env, running } = cluster();
+  const args = ["survey", "--hosts", "hanging[1-3]", "-o", "out.json"];
+  const child = spawn(process.execPath, [WIREUP, ...args], { env, cwd: root });
+  await expect.poll(running, { timeout: 30_000 }).toHaveLength(6);
+  child.kill(signal);
+  expect(await once(child, "exit")).toEqual([null, signal]);
+  await expect.poll(running, { timeout: 10_000 }).toEqual([]);
+  expect(readdirSync(root).filter((name) => name.startsWith("out"))).toEqual([]);
+});
+
+test("the text folds equal hosts and equal failures, and stays text", () => {
+  const { stdout } = cluster().survey("--hosts", "n[01-03],refusing[1-2],hostile");
+  expect(stdout).toContain("6 hosts, 3 not reached; 6 RDMA ports, 6 active.\n\nn[01-03]\n");
+  expect(stdout).toMatch(/mlx5_0:1 +ACTIVE +RoCE +200 +1024 +eth1 +10.1.0.0\/24/);
+  expect(stdout).toContain("refusing[1-2]: not reached: ssh: connect to host port 22: Connection refused");
+  expect(stdout).toContain("\\x1b]0;title\\x07denied");
+});
+
+test("a snapshot reads back as it was saved", () => {
+  const { survey } = cluster();
+  const live = survey("--hosts", "n1", "-o", "snapshot.json", "--json").json();
+  expect(live.hosts[0].collectedVia).toBe("ssh");
+  expect(survey("--from", "snapshot.json", "--json").json()).toEqual(live);
+});
+
+test("--exec fills in the host", () => {
+  const run = cluster().survey("--hosts", "pod-[0-1]", "--exec", "env 'UCX_POD=is {host}'", "--json");
+  expect(run.json().hosts).toMatchObject([
+    { collectedVia: "exec", env: { UCX_POD: "is pod-0" } },
+    { collectedVia: "exec", env: { UCX_POD: "is pod-1" } },
+  ]);
+});
+
+test("inside an allocation, one srun step serves all hosts", () => {
+  const { root, survey } = cluster({ SLURM_JOB_ID: "7", SLURM_JOB_NODELIST: "n[1-3]", NODES: "n2 n1" });
+  expect(fates(survey("--json"))).toEqual({ n1: 2, n2: 2, n3: "srun: error: Task launch failed on node n3" });
+  expect(readFileSync(join(root, "steps"), "utf8")).toMatch(/^.*--overlap.*--nodelist=n\[1-3\] .*\n$/);
+  expect(fates(survey("--hosts", "n[1,9]", "--via", "srun", "--json")).n9).toBe("it is not in this Slurm allocation");
+});
+
+test("a host file may be any launcher's, saved in any way", () => {
+  const { root, survey } = cluster();
+  writeFiles(root, { hosts: "\ufeff# rack 1\r\nn1 slots=4 max_slots=8\r\n\tn2:4:mlx5_0 \r\n\r\nn[3-4] # spare\r\nn1" });
+  expect(Object.keys(fates(survey("--hostfile", "hosts", "--json")))).toEqual(["n1", "n2", "n3", "n4"]);
+});
+
+test.each([
+  [["--hosts=-oProxyCommand=x"], '"-oProxyCommand=x" is not a host name'],
+  [["--hosts", "n1;id"], '"n1;id" is not a host name'],
+  [["--hosts", "node[1-999999999]"], "past the limit of 50,000 hosts"],
+  [["--hosts", ""], "--hosts names no host"],
+  [["--hostfile", "absent"], "cannot read absent: no such file"],
+  [["--hosts", "n[1-2]", "--exec", "env"], "needs {host}"],
+  [["--exec", "env {host}"], "needs --hosts"],
+  [["--hosts", "n1", "--exec", "env 'open"], "cannot read --exec"],
+  [["--hosts", "n[1-2]", "--via", "local"], "only one host"],
+  [["--hosts", "n1", "--from", "x"], "cannot go with --hosts"],
+  [["--script", "--json"], "takes no other options"],
+])("refuses %j in one line, before any host is asked", (args, message) => {
+  const { root, survey } = cluster();
+  const { status, stderr } = survey(...args);
+  expect([status, stderr.trim().split("\n")]).toEqual([2, [expect.stringContaining(message)]]);
+  expect(readdirSync(join(root, "pids"))).toEqual([".keep"]);
+});
