@@ -16,7 +16,8 @@ const BUILD_VARIABLES = /_(HOME|ROOT|DIR|PATH|PREFIX|VERSION|VER|BIN|LIB|LIBS|LI
 export function judgeVariables(contexts: readonly RankContext[], stacks: readonly StackName[]): Finding[] {
   const [first] = contexts;
   if (!first) return [];
-  const versions = new Map(stacks.map((stack) => [stack, first.version(stack)]));
+  // A version that is only assumed cannot show that a name is too new or gone.
+  const versions = new Map(stacks.map((stack) => [stack, first.library(stack)?.version ?? ""]));
   const alike = [...groupBy(contexts, ({ env }) => env).values()].flatMap((same) => [
     ...groupBy(same, ({ files }) => files).values(),
   ]);

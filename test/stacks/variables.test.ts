@@ -16,6 +16,7 @@ test.each([
   ["mvapich2@2.3.7", "MV2_GID_INDEX", "MV2_DEFAULT_GID_INDEX"],
   ["mvapich2@2.3.7", "MVP_IBA_HCA", "MV2_IBA_HCA"],
   ["mvapich@3.0", "MV2_ENABLE_AFINITY", "MVP_ENABLE_AFFINITY"],
+  ["mvapich2@", "MV2_USE_RDMAOE", "MV2_USE_RoCE"],
   ["nccl@2.21.5", "NCCL_SOCKET_IFNAMES", "NCCL_SOCKET_IFNAME"],
   ["nccl@2.21.5", "NCCL_IB_HAC", "NCCL_IB_HCA"],
   ["nccl@2.21.5", "NCCL_HCA", "NCCL_IB_HCA"],

@@ -21,7 +21,7 @@ export function addressFile({ context, host, settings, release }: Setup): Settin
 /** Entry i is the address of rail i (rdma_cm_get_local_ip). Gives nothing where the input cannot place an entry. */
 export function readAddresses(setup: Setup, file: SettingsFile, rails: number): LocalAddress[] | Fault | undefined {
   const words = file.text.split(/\s+/).filter(Boolean);
-  const summary = `mv2.conf has ${count(words.length, "word")} for ${count(rails, "rail")}`;
+  const summary = `mv2.conf lists ${words.length} and the job uses ${count(rails, "rail")}`;
   const bad = words.slice(0, rails).find((word) => parseIp(word)?.family !== 4);
   if (bad) {
     const consequence = "The file has no comments or host names, so RDMA CM cannot bind and MPI_Init stops.";
@@ -79,6 +79,6 @@ export function missingFile({ settings, release }: Setup): Fault {
 
 function addressFault(message: string, evidence: string[], consequence: string): Fault {
   const fix =
-    "On each host, write that host's own IPv4 address of each rail into mv2.conf, one a line and nothing else.";
+    "On each host, let mv2.conf hold one line for each rail, with that host's own IPv4 address, and nothing else.";
   return { cause: "address-file", severity: "error", message, evidence, consequence, fix, blame: "job" };
 }

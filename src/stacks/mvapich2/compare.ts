@@ -28,9 +28,9 @@ export function compare(outcomes: readonly HostOutcome[]): Finding[] {
   ];
 }
 
-function cmFault({ prediction }: Running, fault: Fault): HostFault {
+function cmFault({ prediction, setup }: Running, fault: Fault): HostFault {
   const ports = prediction.taken.map(({ place }) => place);
-  return { host: prediction.host.name, fault: withoutCm(fault, ports) };
+  return { host: prediction.host.name, fault: withoutCm(setup, fault, ports) };
 }
 
 /** In copied input, a missing file counts only where other hosts' copies hold one. */
@@ -53,7 +53,7 @@ function railOrder(hosts: Running[]): HostFault[] {
   const samples = split.groups.slice(0, 2).flatMap(([, members]) => members.slice(0, 1));
   return split.odd.flatMap((own) => {
     const peer = samples.find((sample) => subnets(sample) !== subnets(own));
-    return routeFaults(own.entries, peer?.entries ?? []).map((fault) => cmFault(own.host, fault));
+    return routeFaults(own.entries, peer?.entries ?? []).map((fault) => ({ host: own.host.context.host.name, fault }));
   });
 }
 

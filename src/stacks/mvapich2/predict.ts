@@ -101,7 +101,7 @@ function connect(setup: Setup, choice: Choice): Verdict {
     ...(gidPin && { gidPin, gidSettings: { [GID_INDEX]: null } }),
     faults: [
       ...choice.opening.faults,
-      ...(cm ? cm.faults.map((fault) => withoutCm(fault, ports)) : addressingFaults(setup, choice)),
+      ...(cm ? cm.faults.map((fault) => withoutCm(setup, fault, ports)) : addressingFaults(setup, choice)),
       ...typeFaults(setup, choice),
       ...limitFaults(setup, ports),
       ...thresholdFaults(setup, ports),

@@ -22,8 +22,9 @@ export function rdmaCmUse({ settings, release, multicastBuilt }: Setup): "reques
   return usual && !displaced && !settings.has("MV2_USE_RDMA_CM") ? "default" : undefined;
 }
 
-/** InfiniBand needs no RDMA CM, so turning it off mends whatever it trips over. */
-export function withoutCm(fault: Fault, ports: readonly HostPort[]): Fault {
+/** InfiniBand needs no RDMA CM. Turning it off is offered only where a new mv2.conf would not do. */
+export function withoutCm({ release }: Setup, fault: Fault, ports: readonly HostPort[]): Fault {
+  if (fault.cause === "address-file" && release.movableAddressFile) return fault;
   if (fault.settings || ports.some(({ port }) => port.linkLayer !== "infiniband")) return fault;
   const settings: EnvChanges = { MV2_USE_RDMA_CM: "0" };
   return { ...fault, fix: `${fault.fix} Or set MV2_USE_RDMA_CM=0, which InfiniBand allows.`, settings };

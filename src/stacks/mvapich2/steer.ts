@@ -1,11 +1,11 @@
 import { gidKind } from "../../model/address.js";
 import { unique } from "../../model/collections.js";
 import type { EnvChanges } from "../../model/finding.js";
-import { type HostPort, isRoce, isUp } from "../../model/ports.js";
+import { type HostPort, isRoce, isUp, portsOf } from "../../model/ports.js";
 import { rdmaAddresses } from "../addresses.js";
 import type { HostOutcome, Steering } from "../stack.js";
 import { choose } from "./choice.js";
-import { rdmaCmUse } from "./rdma-cm.js";
+import { rdmaCmUse, routeFaults } from "./rdma-cm.js";
 import { GID_INDEX } from "./roce.js";
 import { type Setup, setupOf } from "./setup.js";
 
@@ -13,20 +13,28 @@ import { type Setup, setupOf } from "./setup.js";
 export function steer({ context }: HostOutcome, ports: readonly HostPort[]): (Steering | undefined)[] {
   const setup = setupOf(context);
   const [first] = ports;
-  if (!first) return [];
+  // RoCE mode applies to every port of the job, so it is no remedy on a host that has InfiniBand.
+  const needsRoceMode = !setup.roceMode && !setup.release.detectsRoce && ports.some(isRoce);
+  const hasInfiniBand = portsOf(context.host).some(({ port }) => isUp(port) && port.linkLayer === "infiniband");
+  if (!first || (needsRoceMode && hasInfiniBand)) return [];
   const devices = unique(ports.map(({ device }) => device.name));
-  const common = { ...portSettings(setup, ports, devices.length), ...modeSettings(setup, first) };
+  const common = {
+    ...portSettings(setup, ports, devices.length),
+    ...(needsRoceMode && { [setup.release.roceVariables[0]]: "1" }),
+  };
   const byCount = { ...common, MV2_NUM_HCAS: String(devices.length), ...(setup.names && { MV2_IBA_HCA: null }) };
   const byName = { ...common, MV2_IBA_HCA: devices.join(":") };
   const overCm = rdmaCmUse(setup) !== undefined;
-  const addresses = overCm && setup.release.movableAddressFile ? addressFileFor(ports) : undefined;
+  const addresses = overCm ? addressFileFor(setup, ports) : undefined;
   const ipv4 = first.port.gids.filter(({ gid }) => gidKind(gid) === "ipv4");
   const gid = ipv4.find(({ type }) => type === "roce-v2") ?? ipv4[0];
   return [
     takes(setup, byCount, ports) ? { env: byCount } : undefined,
     { env: byName },
     addresses ? { env: takes(setup, {}, ports) ? {} : byName, files: { "mv2.conf": addresses } } : undefined,
-    overCm && first.device.transport !== "iwarp" ? { env: { ...byName, MV2_USE_RDMA_CM: "0" } } : undefined,
+    overCm && !addresses && first.device.transport !== "iwarp"
+      ? { env: { ...byName, MV2_USE_RDMA_CM: "0" } }
+      : undefined,
     gid && isRoce(first) ? { env: { ...byName, [GID_INDEX]: String(gid.index) } } : undefined,
   ];
 }
@@ -41,13 +49,20 @@ function portSettings({ settings }: Setup, ports: readonly HostPort[], adapters:
   };
 }
 
-function modeSettings({ roceMode, release }: Setup, place: HostPort): EnvChanges {
-  return isRoce(place) && !roceMode && !release.detectsRoce ? { [release.roceVariables[0]]: "1" } : {};
-}
-
-function addressFileFor(ports: readonly HostPort[]): string | undefined {
-  const lines = ports.map((place) => rdmaAddresses(place.host).find((local) => local.place === place)?.address);
-  return lines.every(Boolean) ? `${lines.join("\n")}\n` : undefined;
+/** Nothing where no file could bring these rails up. */
+function addressFileFor({ host, release }: Setup, ports: readonly HostPort[]): string | undefined {
+  if (!release.movableAddressFile || (ports.length > 1 && release.rdmaCmMultirail !== "mended")) return undefined;
+  const locals = rdmaAddresses(host);
+  const entries = ports.flatMap((place) => locals.find((local) => local.place === place) ?? []);
+  const sound = entries.length === ports.length && routeFaults(entries, entries).length === 0;
+  return sound
+    ? entries
+        .map(
+          ({ address }) => `${address}
+`,
+        )
+        .join("")
+    : undefined;
 }
 
 function takes({ context, settings }: Setup, changes: EnvChanges, ports: readonly HostPort[]): boolean {

@@ -34,13 +34,14 @@ export function judgeName(name: string, inUse: FamilyInUse): Verdict | undefined
   const stem = name.slice(family.prefix.length);
   const table = tableOf(family);
   const span = table.spanOf(stem);
-  const state = span && standing(span, version);
+  const successor = SUCCESSORS.get(name);
+  // The plain renames are so old that they hold for any release still in use.
+  const state = span && standing(span, version || (successor?.sameValue ? span.removed : ""));
   if (state === "read" || (!span && isForeign(family, stem))) return undefined;
   const library = libraryOf(inUse);
   const known = table.stemsRead(version);
   const recased = known.find((other) => other.toUpperCase() === stem.toUpperCase());
   if (recased) return { kind: "wrong-case", library, meant: family.prefix + recased, sameValue: true };
-  const successor = SUCCESSORS.get(name);
   const instead = successor && { meant: successor.name, sameValue: successor.sameValue === true };
   if (span && state === "too-new") return { kind: "too-new", library, release: span.since };
   if (span) return { kind: instead ? "renamed" : "removed", library, release: span.removed, ...instead };
