@@ -3,7 +3,7 @@ import { portsOf } from "../../src/model/ports.js";
 import { readDeviceFile } from "../../src/stacks/openmpi/openib/device-file.js";
 import { compareOpenib, predictOpenib, steerOpenib } from "../../src/stacks/openmpi/openib/index.js";
 import { host, ibAdapter, roceAdapter, settingsFile } from "../support/hosts.js";
-import { outcomesOf, serious, takenNames } from "../support/outcomes.js";
+import { outcomesOf, serious, settingsOf, takenNames } from "../support/outcomes.js";
 
 const openib = { predict: (context) => predictOpenib(context, context.env) };
 const mca = (values) =>
@@ -21,7 +21,7 @@ describe("ports", () => {
     [{ max_btls: "1" }, ["mlx5_0:1"], []],
     [{ if_include: "mlx5" }, [], ["error device-missing"]],
     [{ if_include: "mlx5_0", if_exclude: "mlx5_1" }, [], ["error transport-unavailable"]],
-    [{ if_include: "mlx5_0", if_exclude: "" }, ["mlx5_0:1"], []],
+    [{ if_include: "mlx5_0", if_exclude: "" }, [], ["error transport-unavailable"]],
     [{ pkey: "0x8002" }, [], ["error pkey-mismatch"]],
   ])("under %o", (values, ports, faults) => {
     const prediction = predict("1.8.8", infiniBand, values);
@@ -40,6 +40,19 @@ describe("ports", () => {
     const { faults } = predict("4.1.4", roce);
     expect(serious(faults)).toEqual(["error receive-queue-mismatch"]);
     expect(outcomesOf(openib, "4.1.4", [roce], faults[0].settings)[0].prediction.transport).toBe("rdma");
+  });
+
+  test("Debian's build has no connection manager for RoCE", () => {
+    const library = { version: "4.1.4", configure: "'--with-package-string=Debian OpenMPI'" };
+    const [{ prediction }] = outcomesOf(openib, "4.1.4", [roce], mca({ receive_queues: "P,65536,64" }), { library });
+    expect(serious(prediction.faults)).toEqual(["error transport-unavailable"]);
+  });
+
+  test("steering keeps to an exclude list that a file sets", () => {
+    const [{ context }] = outcomesOf(openib, "1.8.8", [infiniBand]);
+    const prediction = predictOpenib(context, settingsOf(mca({ if_exclude: "mlx4_0" }), "file"));
+    const [{ env }] = steerOpenib({ context, prediction }, portsOf(infiniBand).slice(1));
+    expect(env).toEqual(mca({ if_exclude: "mlx5_0:1" }));
   });
 
   test("RoCE needs an address", () => {

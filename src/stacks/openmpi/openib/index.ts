@@ -1,5 +1,5 @@
 import type { EnvChanges } from "../../../model/finding.js";
-import { type HostPort, isRoce } from "../../../model/ports.js";
+import { type HostPort, isRoce, portsOf } from "../../../model/ports.js";
 import type { HostOutcome, Steering } from "../../stack.js";
 import { PREFIX, releaseOf } from "./parameters.js";
 import { FILTERS } from "./ports.js";
@@ -15,10 +15,12 @@ export function steerOpenib(
   const release = releaseOf(context.version("openmpi"));
   const env: EnvChanges = {};
   for (const { name, source } of prediction.settings) {
-    // A second list disables the BTL, and only an empty value cancels one that a file sets.
     if (FILTERS.some((filter) => name === PREFIX + filter)) env[name] = source === "file" ? "" : null;
   }
-  env[`${PREFIX}if_include`] = ports.map(({ name }) => name).join(",");
+  // No value cancels an exclude list that a file sets, and an include list beside it disables the BTL.
+  const excludes = env[`${PREFIX}if_exclude`] === "";
+  const listed = excludes ? portsOf(context.host).filter((place) => !ports.includes(place)) : ports;
+  env[PREFIX + (excludes ? "if_exclude" : "if_include")] = listed.map(({ name }) => name).join(",");
   if (release.refusesInfiniBand && ports.some(({ port }) => port.linkLayer === "infiniband")) {
     env[`${PREFIX}allow_ib`] = "true";
   }

@@ -2,31 +2,44 @@ import type { Fault } from "../../../model/finding.js";
 import type { HostPort } from "../../../model/ports.js";
 import { describeSetting } from "../../../model/setting.js";
 import { pick } from "../../settings.js";
-import type { Settings } from "../../stack.js";
+import type { RankContext, Settings } from "../../stack.js";
 import { listParameter, PREFIX } from "./parameters.js";
 import { addressesOf } from "./ports.js";
 import { builtInQueues } from "./queue-grammar.js";
 import { describeQueues, type OwnQueues, QUEUES } from "./queues.js";
 
-export const MANAGER_FILTERS = [`${PREFIX}cpc_include`, `${PREFIX}cpc_exclude`];
+const MANAGER_FILTERS = [`${PREFIX}cpc_include`, `${PREFIX}cpc_exclude`];
 
 export type Manager = "udcm" | "rdmacm";
-type Obstacle = "filter" | "queues" | "address";
+type Obstacle = "filter" | "build" | "queues" | "address";
 
 export const OBSTACLES: Record<Obstacle, string> = {
   filter: "no connection manager that suits it is permitted",
+  build: "it needs the connection manager rdmacm, which this build lacks",
   queues: "its connection manager, rdmacm, needs a first receive queue of type P",
   address: "its connection manager, rdmacm, needs an IP address",
 };
 
 /** The port's connection manager of highest priority (udcm_component_query, rdmacm_component_query). */
-export function managerOf(mca: Settings, queues: OwnQueues | undefined, place: HostPort): Manager | Obstacle {
+export function managerOf(
+  context: RankContext,
+  mca: Settings,
+  queues: OwnQueues | undefined,
+  place: HostPort,
+): Manager | Obstacle {
   const permitted = (name: Manager): boolean =>
     listParameter(mca, "cpc_include")?.includes(name) ?? !listParameter(mca, "cpc_exclude")?.includes(name);
   if (place.port.linkLayer !== "ethernet" && permitted("udcm")) return "udcm";
   if (!permitted("rdmacm")) return "filter";
+  if (lacksRdmacm(context)) return "build";
   if (addressesOf(mca, place)?.length === 0) return "address";
   return queues && !queues.value.startsWith("P") ? "queues" : "rdmacm";
+}
+
+/** No listing shows which connection managers are built. Debian 12's package was tried, and has only udcm. */
+function lacksRdmacm({ library }: RankContext): boolean {
+  const { version, configure = "", path = "" } = library("openmpi") ?? {};
+  return version === "4.1.4" && (configure.includes("Debian OpenMPI") || /^\/usr\/lib\/\w+-linux-gnu\//.test(path));
 }
 
 export function isManager(answer: Manager | Obstacle): answer is Manager {
@@ -63,6 +76,8 @@ export function noManager(mca: Settings, queues: OwnQueues | undefined, obstacle
         ...unfiltered,
         blame: unfiltered ? "job" : "node",
       };
+    case "build":
+      return { ...common, cause: "transport-unavailable", evidence, fix: "Use UCX: --mca pml ucx.", blame: "job" };
     case "filter":
       return {
         ...common,

@@ -1,10 +1,18 @@
 import { formatSubnet, gidPrefix, inSubnet, parseIp, parseSubnet } from "../../../model/address.js";
 import { gidAt, type HostPort, ipv4AddressesOf, isRoce } from "../../../model/ports.js";
+import type { Setting } from "../../../model/setting.js";
+import { pick } from "../../settings.js";
 import type { Settings } from "../../stack.js";
 import { type DeviceFile, idsOf } from "./device-file.js";
-import { integerParameter, isOn, listParameter, type Release } from "./parameters.js";
+import { integerParameter, isOn, listParameter, PREFIX, parameter, type Release } from "./parameters.js";
 
 export const FILTERS = ["if_include", "if_exclude", "ipaddr_include", "ipaddr_exclude"];
+
+/** The lists that are set. The two device lists clash even if one is empty (mca_base_var_check_exclusive). */
+export function filtersOf(mca: Settings): Setting[] {
+  const deviceLists = pick(mca, [`${PREFIX}if_include`, `${PREFIX}if_exclude`]);
+  return deviceLists.length > 1 ? deviceLists : FILTERS.flatMap((name) => parameter(mca, name) ?? []);
+}
 
 /** Entries are exact, `dev` or `dev:port` (get_port_list). */
 export function entryNames(entry: string, { name, device }: HostPort): boolean {

@@ -5,8 +5,17 @@ import { predicted, rejectAll, screenPorts } from "../../prediction.js";
 import type { RankContext, Settings } from "../../stack.js";
 import { deviceFileOf } from "./device-file.js";
 import { isManager, managerOf, noManager, OBSTACLES } from "./managers.js";
-import { integerParameter, isOn, listParameter, parameter, releaseOf } from "./parameters.js";
-import { entryNames, FILTERS, lacksPartition, partitionOf, subnetIdOf, whyFiltered, whySkipped } from "./ports.js";
+import { integerParameter, isOn, listParameter, PREFIX, parameter, releaseOf } from "./parameters.js";
+import {
+  entryNames,
+  FILTERS,
+  filtersOf,
+  lacksPartition,
+  partitionOf,
+  subnetIdOf,
+  whyFiltered,
+  whySkipped,
+} from "./ports.js";
 import { queueFault, queuesOf } from "./queues.js";
 import { filterLeavesNothing, filtersClash, infiniBandRefused, noSuitablePort, partitionAbsent } from "./refusals.js";
 
@@ -20,14 +29,14 @@ type Verdict = Pick<Prediction, "transport" | "reason"> & Partial<Prediction>;
 
 /** The ports that the openib BTL takes. `mca` holds every resolved parameter by its `OMPI_MCA_` name. */
 export function predictOpenib(context: RankContext, mca: Settings): Prediction {
-  const filters = FILTERS.flatMap((name) => parameter(mca, name) ?? []);
+  const filters = filtersOf(mca);
   const [filter] = filters;
   const verdict = filters.length > 1 ? disabled(context, filtersClash(filters)) : openPorts(context, mca);
   return predicted(context.host, {
     path: "btl openib",
     negotiatesMtu: true,
     ...(filter && { filter }),
-    settings: CHOICE_PARAMETERS.flatMap((name) => parameter(mca, name) ?? []),
+    settings: CHOICE_PARAMETERS.flatMap((name) => mca.get(PREFIX + name) ?? []),
     ...verdict,
   });
 }
@@ -104,7 +113,7 @@ function connectPorts(context: RankContext, mca: Settings, candidates: HostPort[
   let fault: Fault | undefined;
   for (const [position, place] of candidates.entries()) {
     const queues = queuesOf(context, mca, place);
-    const manager = managerOf(mca, queues, place);
+    const manager = managerOf(context, mca, queues, place);
     if (most >= 0 && position >= most) {
       rejected.push({ place, why: "filtered", reason: `btl_openib_max_btls is ${most}` });
     } else if (isManager(manager)) {

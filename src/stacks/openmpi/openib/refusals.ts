@@ -7,13 +7,15 @@ import { PREFIX } from "./parameters.js";
 const DISABLED = { severity: "error", consequence: "Open MPI goes on without openib here.", blame: "job" } as const;
 
 export function filtersClash(filters: Setting[]): Fault {
+  // The environment cannot unset what a file sets.
+  const kept = filters.find(({ source }) => source === "file") ?? filters[0];
   return {
     ...DISABLED,
     cause: "transport-unavailable",
     message: "More than one of the openib BTL's include and exclude lists is set.",
     evidence: filters.map(describeSetting),
-    fix: "Keep one list. An empty value cancels one that a file sets.",
-    settings: Object.fromEntries(filters.slice(1).map(({ name, source }) => [name, source === "file" ? "" : null])),
+    fix: "Keep one list. Giving the other an empty value is not enough.",
+    settings: Object.fromEntries(filters.filter((other) => other !== kept).map(({ name }) => [name, null])),
   };
 }
 
