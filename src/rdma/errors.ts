@@ -95,3 +95,8 @@ export class RdmaError extends Error implements Place {
     return new RdmaError(this.code, this.reason, { step, peer, rail, status, remote, ...place });
   }
 }
+
+export function requireInteger(name: string, value: number, least: number, most: number, place: Place): number {
+  if (Number.isInteger(value) && value >= least && value <= most) return value;
+  throw new RdmaError("usage", `${name} must be a whole number from ${least} to ${most}, not ${value}`, place);
+}

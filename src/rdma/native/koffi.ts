@@ -1,0 +1,19 @@
+import { createRequire } from "node:module";
+import type * as Koffi from "koffi";
+import { RdmaError } from "../errors.js";
+
+let loaded: typeof Koffi | undefined;
+
+export function unavailable(reason: string, cause: unknown): RdmaError {
+  return new RdmaError("unavailable", `${reason}: ${(cause as Error).message.split("\n")[0]}`, { step: "load" });
+}
+
+/** The only place that loads koffi, which is an optional dependency with a native part. */
+export function koffi(): typeof Koffi {
+  try {
+    loaded ??= createRequire(import.meta.url)("koffi") as typeof Koffi;
+    return loaded;
+  } catch (error) {
+    throw unavailable("the optional npm package koffi is needed for RDMA", error);
+  }
+}

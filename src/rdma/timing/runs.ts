@@ -1,0 +1,165 @@
+import { createHash, randomBytes, randomFillSync } from "node:crypto";
+import { checkWait } from "../deadline.js";
+import type { Engine, Task } from "../engine.js";
+import { type Place, RdmaError, requireInteger, type Step } from "../errors.js";
+import type { Lane } from "../protocol/lane.js";
+import type { Bandwidth, Latency, PingPongOptions, TimingOptions, WaitOptions, WriteStreamOptions } from "../types.js";
+import { Echo, PingPong, Stop, WriteStream } from "./tasks.js";
+
+/** Callers' tags are never negative. */
+const TIMING_TAG = -1;
+/** Each round trip keeps a sample of 8 bytes. */
+const MAX_ROUND_TRIPS = 10_000_000;
+
+/** What the responder is told first. */
+interface Plan {
+  poll: boolean;
+  durationMs: number;
+  verify: boolean;
+}
+
+/** How much of each rail's window a stream has written. */
+interface Extent {
+  bytes: number;
+  counts: number[];
+}
+
+/** One side of a timed run, under one step's name and one set of options. */
+class Run {
+  constructor(
+    private readonly engine: Engine,
+    private readonly step: Step,
+    private readonly options: WaitOptions,
+  ) {}
+
+  tell(value: unknown): Promise<void> {
+    return this.engine.send(Buffer.from(JSON.stringify(value)), TIMING_TAG, this.step, this.options);
+  }
+
+  async hear<T>(): Promise<T> {
+    const bytes = await this.engine.receive(undefined, TIMING_TAG, this.step, this.options);
+    return JSON.parse(Buffer.from(bytes).toString());
+  }
+
+  /** Once the responder has answered, all earlier messages have left the rails' buffers. */
+  async begin(plan: Plan): Promise<void> {
+    await this.tell(plan);
+    await this.hear();
+  }
+
+  perform(task: Task, poll: boolean, durationMs = 0): Promise<void> {
+    const timeoutMs = (this.options.timeoutMs ?? this.engine.settings.timeoutMs) + durationMs;
+    return this.engine.run(task, this.step, poll, { ...this.options, timeoutMs });
+  }
+
+  /** A run that stops half-way leaves the two sides out of step, so it ends the channel. */
+  async orDestroy<T>(body: () => Promise<T>): Promise<T> {
+    try {
+      return await body();
+    } catch (error) {
+      this.engine.destroy(error as RdmaError);
+      throw error;
+    }
+  }
+}
+
+function checkTiming(options: TimingOptions, place: Place): void {
+  checkWait(options, place);
+  const { durationMs = 1 } = options;
+  if (!(durationMs > 0 && Number.isFinite(durationMs))) {
+    throw new RdmaError("usage", `durationMs must be a positive number, not ${durationMs}`, place);
+  }
+}
+
+export function summarize(roundTripsMs: Float64Array): Latency {
+  const halvesUs = roundTripsMs.map((ms) => ms * 500).sort();
+  const at = (index: number) => halvesUs.at(index) as number;
+  const iterations = halvesUs.length;
+  return {
+    iterations,
+    minUs: at(0),
+    medianUs: (at((iterations - 1) >> 1) + at(iterations >> 1)) / 2,
+    meanUs: halvesUs.reduce((sum, us) => sum + us, 0) / iterations,
+    maxUs: at(-1),
+  };
+}
+
+export async function pingPong(engine: Engine, options: PingPongOptions): Promise<Latency> {
+  const place: Place = { step: "ping-pong", peer: engine.settings.peer };
+  checkTiming(options, place);
+  const { poll = true, durationMs } = options;
+  const lane = engine.lanes[requireInteger("rail", options.rail ?? 0, 0, engine.lanes.length - 1, place)] as Lane;
+  const payload = randomBytes(requireInteger("bytes", options.bytes ?? 8, 0, lane.info.receiveBytes, place));
+  const iterations = requireInteger("iterations", options.iterations ?? 1000, 1, MAX_ROUND_TRIPS, place);
+  const warmup = requireInteger("warmup", options.warmup ?? Math.ceil(iterations / 10), 0, MAX_ROUND_TRIPS, place);
+
+  const run = new Run(engine, place.step, options);
+  const bounce = async (count: number) => {
+    const task = new PingPong(lane, payload, new Float64Array(count), durationMs ?? Infinity);
+    await run.perform(task, poll, durationMs);
+    return task.samplesMs.subarray(0, task.count);
+  };
+  return run.orDestroy(async () => {
+    await run.begin({ poll, durationMs: 2 * (durationMs ?? 0), verify: false });
+    if (warmup > 0) await bounce(warmup);
+    const samplesMs = await bounce(iterations);
+    await run.perform(new Stop(engine.lanes), poll);
+    return summarize(samplesMs);
+  });
+}
+
+/** A digest for each rail of the chunks that a stream wrote from, or to. */
+function digests(lanes: readonly Lane[], side: "stagingAt" | "windowAt", { bytes, counts }: Extent): string[] {
+  return lanes.map(({ memory, map, info }, rail) => {
+    const hash = createHash("sha256");
+    for (let chunk = 0; chunk < Math.min(counts[rail] ?? 0, info.chunks); chunk++) {
+      const at = map[side] + chunk * info.chunkBytes;
+      hash.update(memory.subarray(at, at + bytes));
+    }
+    return hash.digest("hex");
+  });
+}
+
+export async function writeStream(engine: Engine, options: WriteStreamOptions): Promise<Bandwidth> {
+  const { lanes } = engine;
+  const place: Place = { step: "write-stream", peer: engine.settings.peer };
+  checkTiming(options, place);
+  const { poll = true, durationMs } = options;
+  const chunkBytes = Math.min(...lanes.map((lane) => lane.info.chunkBytes));
+  const bytes = requireInteger("bytes", options.bytes ?? chunkBytes, 1, chunkBytes, place);
+  const wanted = options.iterations ?? (durationMs ? Number.MAX_SAFE_INTEGER : 256);
+  const iterations = requireInteger("iterations", wanted, 1, Number.MAX_SAFE_INTEGER, place);
+
+  const run = new Run(engine, place.step, options);
+  return run.orDestroy(async () => {
+    // The responder has nothing to do while the writes arrive, so it sleeps.
+    await run.begin({ poll: false, durationMs: durationMs ?? 0, verify: true });
+    for (const { memory, map } of lanes) randomFillSync(memory, map.stagingAt, map.windowAt - map.stagingAt);
+    const startMs = performance.now();
+    const stream = new WriteStream(lanes, bytes, iterations, durationMs ?? Infinity);
+    await run.perform(stream, poll, durationMs);
+    await run.perform(new Stop(lanes), poll);
+    const seconds = (performance.now() - startMs) / 1000;
+
+    const extent: Extent = { bytes, counts: stream.counts };
+    await run.tell(extent);
+    const written = digests(lanes, "stagingAt", extent);
+    const found = await run.hear<string[]>();
+    const rail = lanes.find((_, index) => found[index] !== written[index])?.info.name;
+    if (rail) throw new RdmaError("corrupt", "the peer's memory differs from what was written", { ...place, rail });
+
+    const railBytes = stream.counts.map((count) => count * bytes);
+    const total = railBytes.reduce((sum, each) => sum + each);
+    return { bytes: total, seconds, megabytesPerSecond: total / seconds / 1e6, railBytes };
+  });
+}
+
+export async function respond(engine: Engine, options: WaitOptions): Promise<void> {
+  const run = new Run(engine, "respond", options);
+  const plan = await run.hear<Plan>();
+  await run.orDestroy(async () => {
+    await run.tell("ready");
+    await run.perform(new Echo(engine.lanes), plan.poll, plan.durationMs);
+    if (plan.verify) await run.tell(digests(engine.lanes, "windowAt", await run.hear<Extent>()));
+  });
+}
