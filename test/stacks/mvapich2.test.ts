@@ -204,6 +204,7 @@ describe("RDMA CM", () => {
   test("two rails in one IP subnet share one route", () => {
     const node = host(1, [ibAdapter(1, 0), ibAdapter(1, 1)]);
     expect(predict("2.3.7", node, TWO).faults).toMatchObject([{ cause: "rdma-cm-multirail", settings: NO_CM }]);
+    expect(serious(predict("2.3", node, { MV2_NUM_HCAS: "2" }).faults)).toEqual(["warning rdma-cm-multirail"]);
   });
 
   test("the host whose lines are in another order is named", () => {

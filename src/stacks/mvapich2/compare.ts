@@ -8,7 +8,7 @@ import type { HostOutcome } from "../stack.js";
 import { adaptersOf } from "./adapters.js";
 import { addressFile, missingFile } from "./address-file.js";
 import { choose } from "./choice.js";
-import { cmRails, routeFaults, withoutCm } from "./rdma-cm.js";
+import { cmRails, routeFaults, temperedByDefault, withoutCm } from "./rdma-cm.js";
 import { integer, type Setup, setupOf } from "./setup.js";
 
 interface Running extends HostOutcome {
@@ -53,7 +53,10 @@ function railOrder(hosts: Running[]): HostFault[] {
   const samples = split.groups.slice(0, 2).flatMap(([, members]) => members.slice(0, 1));
   return split.odd.flatMap((own) => {
     const peer = samples.find((sample) => subnets(sample) !== subnets(own));
-    return routeFaults(own.entries, peer?.entries ?? []).map((fault) => ({ host: own.host.context.host.name, fault }));
+    return routeFaults(own.entries, peer?.entries ?? []).map((fault) => ({
+      host: own.host.context.host.name,
+      fault: temperedByDefault(own.host.setup, fault),
+    }));
   });
 }
 

@@ -7,7 +7,7 @@ import type { RankContext } from "../stack.js";
 import { addressFile, FOLDER_VARIABLE } from "./address-file.js";
 import { type Choice, choose, rejectedPorts, tooFewPorts } from "./choice.js";
 import { limitFaults, thresholdFaults } from "./limits.js";
-import { type CmRails, cmRails, rdmaCmUse, withoutCm } from "./rdma-cm.js";
+import { type CmRails, cmRails, rdmaCmUse, temperedByDefault, withoutCm } from "./rdma-cm.js";
 import { GID_INDEX, gidFaults, gidIndexOf, pinnedGidIndex, roceModeOff } from "./roce.js";
 import { type Setup, setupOf } from "./setup.js";
 import { SHARING_VARIABLES } from "./sharing.js";
@@ -101,7 +101,9 @@ function connect(setup: Setup, choice: Choice): Verdict {
     ...(gidPin && { gidPin, gidSettings: { [GID_INDEX]: null } }),
     faults: [
       ...choice.opening.faults,
-      ...(cm ? cm.faults.map((fault) => withoutCm(setup, fault, ports)) : addressingFaults(setup, choice)),
+      ...(cm
+        ? cm.faults.map((fault) => withoutCm(setup, temperedByDefault(setup, fault), ports))
+        : addressingFaults(setup, choice)),
       ...typeFaults(setup, choice),
       ...limitFaults(setup, ports),
       ...thresholdFaults(setup, ports),

@@ -22,6 +22,11 @@ export function rdmaCmUse({ settings, release, multicastBuilt }: Setup): "reques
   return usual && !displaced && !settings.has("MV2_USE_RDMA_CM") ? "default" : undefined;
 }
 
+/** Where RDMA CM is only the default, the build may lack it or the library may fall back. */
+export function temperedByDefault(setup: Setup, fault: Fault): Fault {
+  return rdmaCmUse(setup) === "default" ? { ...fault, severity: "warning" } : fault;
+}
+
 /** InfiniBand needs no RDMA CM. Turning it off is offered only where a new mv2.conf would not do. */
 export function withoutCm({ release }: Setup, fault: Fault, ports: readonly HostPort[]): Fault {
   if (fault.cause === "address-file" && release.movableAddressFile) return fault;

@@ -40,7 +40,7 @@ export function judgeName(name: string, inUse: FamilyInUse): Verdict | undefined
   if (state === "read" || (!span && isForeign(family, stem))) return undefined;
   const library = libraryOf(inUse);
   const known = table.stemsRead(version);
-  const recased = known.find((other) => other.toUpperCase() === stem.toUpperCase());
+  const recased = known.find((other) => other !== stem && other.toUpperCase() === stem.toUpperCase());
   if (recased) return { kind: "wrong-case", library, meant: family.prefix + recased, sameValue: true };
   const instead = successor && { meant: successor.name, sameValue: successor.sameValue === true };
   if (span && state === "too-new") return { kind: "too-new", library, release: span.since };
