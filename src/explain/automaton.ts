@@ -1,5 +1,4 @@
-export const LINE_END = -1;
-export const ESCAPE = -2;
+export const ESCAPE = -1;
 
 /**
  * An Aho-Corasick automaton, which finds a thousand keys at the price of one table look-up per byte.
@@ -7,16 +6,13 @@ export const ESCAPE = -2;
  */
 export interface Automaton {
   columnOf: Uint8Array;
-  /**
-   * Indexed by a state plus a byte's column. The entry is the next state, `LINE_END`, `ESCAPE`, or the negated next
-   * state where keys end.
-   */
+  /** Indexed by a state plus a byte's column. The entry is the next state, negated where keys end, or `ESCAPE`. */
   table: Int32Array;
   /** The indexes of the keys that end in a state. */
   keysAt: Map<number, number[]>;
 }
 
-const COLUMNS = { other: 0, lineEnd: 1, escape: 2, nul: 3, blank: 4 } as const;
+const COLUMNS = { other: 0, escape: 1, nul: 2, blank: 3 } as const;
 
 /** Keys are lower-case ASCII. */
 export function buildAutomaton(keys: readonly string[]): Automaton {
@@ -53,7 +49,6 @@ function assignColumns(keys: readonly string[]): { columnOf: Uint8Array; width: 
   const assign = (characters: string, column: number): void => {
     for (const character of characters) columnOf[character.charCodeAt(0)] = column;
   };
-  assign("\n\r", COLUMNS.lineEnd);
   assign("\x1b", COLUMNS.escape);
   assign("\0", COLUMNS.nul);
   assign(" \t", COLUMNS.blank);
@@ -68,7 +63,6 @@ function assignColumns(keys: readonly string[]): { columnOf: Uint8Array; width: 
 function linkSuffixes(levels: Edge[][], keysAt: Map<number, number[]>, width: number, size: number): Int32Array {
   const table = new Int32Array(size);
   const suffixOf = new Int32Array(size / width);
-  table[COLUMNS.lineEnd] = LINE_END;
   table[COLUMNS.escape] = ESCAPE;
   for (const level of levels) {
     for (const { from, column, to } of level) {

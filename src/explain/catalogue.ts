@@ -1,6 +1,7 @@
 import type { CauseId } from "../model/causes.js";
 import { type Automaton, buildAutomaton } from "./automaton.js";
 import { compilePhrase, matchPhrase, type Phrase, type PhraseMatch } from "./phrase.js";
+import { makeSieve, type Sieve } from "./search.js";
 import type { CallName, Library, Topic, Verdict, Wording } from "./signature.js";
 
 export type JudgedRole = "fault" | "ending" | "warning" | "symptom" | "notice";
@@ -47,6 +48,7 @@ const PRECEDENCE: Record<Reading["role"], number> = {
 /** Every phrase of every library, and the automaton that finds them. */
 export class Catalogue {
   readonly automaton: Automaton;
+  readonly sieve: Sieve;
   private readonly signatures: Signature[];
   private readonly chatter: string[];
 
@@ -61,14 +63,15 @@ export class Catalogue {
       .map((signature, id) => ({ ...signature, id }));
     this.chatter = libraries.flatMap(({ chatter = [] }) => chatter);
     this.automaton = buildAutomaton(this.signatures.map(({ phrase }) => phrase.key));
+    this.sieve = makeSieve(this.automaton);
   }
 
-  /** The best message among those whose keys the line holds, and all its clues and choices. */
-  match(keys: Iterable<number>, text: string): Match[] {
+  /** The best message among those whose keys (in order) the line holds, and all its clues and choices. */
+  match(keys: readonly number[], text: string): Match[] {
     const lower = text.toLowerCase();
     const isChatter = this.chatter.some((mark) => text.includes(mark));
     const matches: Match[] = [];
-    for (const key of [...keys].sort((a, b) => a - b)) {
+    for (const key of keys) {
       const signature = this.signatures[key];
       if (!signature || ((isChatter || matches.length > 0) && PRECEDENCE[signature.reading.role] > 0)) continue;
       const match = matchPhrase(signature.phrase, text, lower);

@@ -28,7 +28,7 @@ export class LogReader {
 
   /** Takes the next bytes of the stream called `file`, such as `stderr`. Chunks may end anywhere, and are not kept. */
   write(file: string, chunk: Uint8Array): void {
-    const scanner = this.scanners.get(file) ?? new Scanner(this.catalogue.automaton, (hit) => this.read(file, hit));
+    const scanner = this.scanners.get(file) ?? new Scanner(this.catalogue, (hit) => this.read(file, hit));
     this.scanners.set(file, scanner);
     scanner.write(chunk);
   }

@@ -1,17 +1,18 @@
 import { stripVTControlCharacters } from "node:util";
 import { LIMITS } from "../model/limits.js";
-import { type Automaton, ESCAPE, LINE_END } from "./automaton.js";
+import type { Automaton } from "./automaton.js";
+import { keysIn, type Sieve } from "./search.js";
 
 const NEWLINE = 0x0a;
+const RETURN = 0x0d;
 const BEHIND_BYTES = 1024;
 const AHEAD_BYTES = 4096;
 const WINDOW_BYTES = 4 * LIMITS.logLineBytes;
-const LONGEST_COLOUR_CODE = 24;
 
 /** A line that holds a key. It is valid only until the handler returns. */
 export interface Hit {
   number: number;
-  keys: ReadonlySet<number>;
+  keys: readonly number[];
   text(): string;
   before(lines: number): string[];
   after(lines: number): string[];
@@ -23,21 +24,21 @@ export interface Hit {
  */
 export class Scanner implements Hit {
   number = 1;
-  readonly keys = new Set<number>();
+  keys: number[] = [];
   private readonly window = Buffer.allocUnsafe(WINDOW_BYTES);
   private filled = 0;
-  private position = 0;
+  private scanned = 0;
   private lineStart = 0;
-  private state = 0;
+  private lineEnd = 0;
 
   constructor(
-    private readonly automaton: Automaton,
+    private readonly search: { automaton: Automaton; sieve: Sieve },
     private readonly onHit: (hit: Hit) => void,
   ) {}
 
   /** The lines read so far. */
   get lines(): number {
-    return this.position === 0 || this.window[this.position - 1] === NEWLINE ? this.number - 1 : this.number;
+    return this.scanned === 0 || this.window[this.scanned - 1] === NEWLINE ? this.number - 1 : this.number;
   }
 
   write(chunk: Uint8Array): void {
@@ -54,11 +55,11 @@ export class Scanner implements Hit {
   /** Catches up with the input, an unfinished last line included. */
   flush(): void {
     this.scanTo(this.filled);
-    this.endLine(0);
+    this.scanBlock(this.filled);
   }
 
   text(): string {
-    return this.decode(this.lineStart, this.position);
+    return this.decode(this.lineStart, this.lineEnd);
   }
 
   before(lines: number): string[] {
@@ -67,11 +68,11 @@ export class Scanner implements Hit {
   }
 
   after(lines: number): string[] {
-    const rest = this.window.subarray(this.position, Math.min(this.filled, this.position + AHEAD_BYTES));
+    const rest = this.window.subarray(this.lineEnd, Math.min(this.filled, this.lineEnd + AHEAD_BYTES));
     const below: string[] = [];
     for (let start = rest.indexOf(NEWLINE) + 1; start > 0 && start < rest.length && below.length < lines; ) {
       const end = rest.indexOf(NEWLINE, start);
-      below.push(this.decode(this.position + start, this.position + (end < 0 ? rest.length : end)));
+      below.push(this.decode(this.lineEnd + start, this.lineEnd + (end < 0 ? rest.length : end)));
       start = end + 1;
     }
     return below;
@@ -83,70 +84,45 @@ export class Scanner implements Hit {
   }
 
   private slide(): void {
-    const dropped = this.lineStart - BEHIND_BYTES;
+    const dropped = this.scanned - BEHIND_BYTES;
     this.window.copyWithin(0, dropped, this.filled);
     this.filled -= dropped;
-    this.position -= dropped;
-    this.lineStart -= dropped;
+    this.scanned -= dropped;
   }
 
+  /** Scans the whole lines before `limit`. A line past the length limit is read in pieces. */
   private scanTo(limit: number): void {
-    while (this.position < limit) {
-      const cut = this.lineStart + LIMITS.logLineBytes;
-      const stop = this.position < cut ? this.advance(Math.min(limit, cut)) : undefined;
-      if (stop === undefined) this.endLine(0);
-      else if (stop === LINE_END) this.endLine(1);
-      else if (stop === ESCAPE) this.skipColourCode();
-      else if (stop < 0) this.enter(-stop);
+    while (this.scanned < limit) {
+      const block = this.window.subarray(this.scanned, Math.min(limit, this.scanned + LIMITS.logLineBytes));
+      const whole = block.lastIndexOf(NEWLINE) + 1 || block.lastIndexOf(RETURN) + 1;
+      if (whole === 0 && block.length < LIMITS.logLineBytes) return;
+      this.scanBlock(this.scanned + (whole || block.length));
     }
   }
 
-  /** The inner loop. Stops on a byte that needs attention and returns its table entry, or 0 at the limit. */
-  private advance(limit: number): number {
-    const { window } = this;
-    const { table, columnOf } = this.automaton;
-    let { state, position } = this;
-    let stop = 0;
-    for (; position < limit; position++) {
-      const next = table[state + (columnOf[window[position] as number] as number)] as number;
-      if (next < 0) {
-        stop = next;
-        break;
-      }
-      state = next;
+  /** A carriage return also bounds a line's text, so that a progress bar hides nothing, but only newlines count. */
+  private scanBlock(end: number): void {
+    const { window, scanned } = this;
+    const block = window.subarray(scanned, end);
+    let newline = block.indexOf(NEWLINE);
+    const countLinesTo = (offset: number): void => {
+      for (; newline >= 0 && newline < offset; newline = block.indexOf(NEWLINE, newline + 1)) this.number++;
+    };
+    this.lineEnd = -1;
+    for (const offset of this.search.sieve(block)) {
+      if (scanned + offset < this.lineEnd) continue;
+      countLinesTo(offset);
+      this.lineStart = this.lineEnd = scanned + offset;
+      while (this.lineStart > scanned && !endsLine(window[this.lineStart - 1])) this.lineStart--;
+      while (this.lineEnd < end && !endsLine(window[this.lineEnd])) this.lineEnd++;
+      this.keys = keysIn(this.search.automaton, window, this.lineStart, this.lineEnd);
+      if (this.keys.length > 0) this.onHit(this);
     }
-    this.state = state;
-    this.position = position;
-    return stop;
-  }
-
-  private enter(state: number): void {
-    for (const key of this.automaton.keysAt.get(state) ?? []) this.keys.add(key);
-    this.state = state;
-    this.position++;
-  }
-
-  private skipColourCode(): void {
-    const limit = Math.min(this.filled, this.position + LONGEST_COLOUR_CODE);
-    this.position++;
-    if (this.position >= limit || this.window[this.position] !== 0x5b) return;
-    do this.position++;
-    while (this.position < limit && isBetween(this.window[this.position], 0x30, 0x3f));
-    if (this.position < limit && isBetween(this.window[this.position], 0x40, 0x7e)) this.position++;
-  }
-
-  /** A carriage return also ends a line's text, so that a progress bar hides nothing, but only a newline counts. */
-  private endLine(terminatorBytes: 0 | 1): void {
-    if (this.keys.size > 0) {
-      this.onHit(this);
-      this.keys.clear();
-    }
-    if (terminatorBytes > 0 && this.window[this.position++] === NEWLINE) this.number++;
-    this.lineStart = this.position;
-    this.state = 0;
+    countLinesTo(block.length);
+    this.scanned = end;
   }
 }
 
-function isBetween(byte: number | undefined, low: number, high: number): boolean {
-  return byte !== undefined && byte >= low && byte <= high;
+function endsLine(byte: number | undefined): boolean {
+  return byte === NEWLINE || byte === RETURN;
 }
