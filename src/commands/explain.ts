@@ -12,7 +12,7 @@ export interface ExplainOptions {
   logs: string[];
 }
 
-const CHUNK_BYTES = 256 * 1024;
+const CHUNK_BYTES = 1024 * 1024;
 
 /** Names the cause in a job's logs. Contacts no host. */
 export async function explain(options: ExplainOptions): Promise<ExplainReport> {

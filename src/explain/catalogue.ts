@@ -21,6 +21,7 @@ export interface Signature {
   library: Library;
   phrase: Phrase;
   block: boolean;
+  once: boolean;
   reading: Reading;
 }
 
@@ -55,8 +56,8 @@ export class Catalogue {
   constructor(libraries: readonly Library[]) {
     this.signatures = libraries
       .flatMap((library) =>
-        readingsOf(library).flatMap(([{ says, block = false }, reading]) =>
-          says.map((template) => ({ library, phrase: compilePhrase(template), block, reading })),
+        readingsOf(library).flatMap(([{ says, block = false, once = false }, reading]) =>
+          says.map((template) => ({ library, phrase: compilePhrase(template), block, once, reading })),
         ),
       )
       .sort((a, b) => PRECEDENCE[b.reading.role] - PRECEDENCE[a.reading.role] || b.phrase.length - a.phrase.length)

@@ -4,7 +4,7 @@ import { judgeBacktrace } from "./backtrace.js";
 import { judgeCall, judgeErrno } from "./calls.js";
 import type { Match, Meaning } from "./catalogue.js";
 import { readErrno } from "./errno.js";
-import { readFields } from "./fields.js";
+import { readFields, readHost } from "./fields.js";
 import type { Hit } from "./scanner.js";
 import type { Library } from "./signature.js";
 import { decodeStatus } from "./statuses.js";
@@ -30,7 +30,10 @@ export function readMessage({ signature, start, end, captures }: Match, line: st
   const { id, library, reading } = signature;
   const text = line.slice(Math.max(0, start - CHARACTERS_BEFORE), start + CHARACTERS_AFTER);
   const block = signature.block ? blockBelow(hit) : [];
-  const event = readFields(library.name, text, block.join(" ").replace(/\s+/g, " "), captures);
+  const isRoutine = reading.role === "choice" || (reading.role === "harmless" && !signature.block);
+  const event = isRoutine
+    ? readHost(library.name, text)
+    : readFields(library.name, text, block.join(" ").replace(/\s+/g, " "), captures);
   const message = (meaning: Meaning, detail = ""): Message => ({
     library,
     meaning,
@@ -66,7 +69,7 @@ export function readMessage({ signature, start, end, captures }: Match, line: st
     }
     case "choice": {
       const value = unique(line.slice(end, end + CHARACTERS_AFTER).match(reading.value) ?? []).join(" ");
-      return { ...message(reading, value), value };
+      return { library, meaning: reading, event, text, value, kind: `${id} ${value}` };
     }
     default:
       return message(reading);

@@ -40,6 +40,12 @@ export function readFields(library: string, text: string, block: string, capture
   };
 }
 
+/** Enough for what every rank of a healthy job prints. */
+export function readHost(library: string, text: string): LogEvent {
+  const host = readSender(text)?.[1];
+  return { library, host: host && shortHostName(host) };
+}
+
 function readSender(text: string): RegExpExecArray | undefined {
   for (const pattern of SENDERS) {
     const sender = pattern.exec(text);

@@ -19,6 +19,7 @@ export class LogReader {
   private readonly scanners = new Map<string, Scanner>();
   private readonly logs: ExplainReport["logs"] = [];
   private readonly tallies = new Tallies();
+  private readonly spent = new Set<number>();
   private readonly floodWatch = new FloodWatch();
 
   constructor() {
@@ -68,13 +69,19 @@ export class LogReader {
   }
 
   private read(file: string, hit: Hit): void {
-    const line = hit.text().replace(/[ \t]{2,}|\t/g, " ");
+    if (hit.keys.every((key) => this.spent.has(key))) return;
+    const line = singleSpaced(hit.text());
     for (const match of this.catalogue.match(hit.keys, line)) {
+      if (match.signature.once) this.spent.add(match.signature.id);
       const message = readMessage(match, line, hit);
       const tally = this.tallies.add(message, file, hit);
       if (tally) this.floodWatch.note(tally, message.event);
     }
   }
+}
+
+function singleSpaced(text: string): string {
+  return text.includes("  ") || text.includes("\t") ? text.replace(/[ \t]+/g, " ") : text;
 }
 
 /** Those of the libraries that spoke, or of the usual ones where none did. */

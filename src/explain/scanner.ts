@@ -79,7 +79,9 @@ export class Scanner implements Hit {
   }
 
   private decode(start: number, end: number): string {
-    const text = this.window.toString("utf8", start, end).replace(/[\0\r\ufeff]+/g, "");
+    const raw = this.window.toString("utf8", start, end);
+    const text =
+      raw.includes("\0") || raw.includes("\r") || raw.includes("\ufeff") ? raw.replace(/[\0\r\ufeff]+/g, "") : raw;
     return text.includes("\x1b") ? stripVTControlCharacters(text) : text;
   }
 

@@ -45,13 +45,15 @@ export function makeSieve(automaton: Automaton): Sieve {
 
   return (block) => {
     bytes.set(block);
-    const lineAt = (quarter: number): number => block.indexOf(NEWLINE, (block.length * quarter) >> 2) + 1 || block.length;
+    const lineAt = (quarter: number): number =>
+      block.indexOf(NEWLINE, (block.length * quarter) >> 2) + 1 || block.length;
     const starts = [0, lineAt(1), lineAt(2), lineAt(3), block.length] as const;
     const [, second, third, fourth, end] = starts;
     const shared = Math.min(second, third - second, fourth - third, end - fourth);
     const found: number[] = [];
     walkSideBySide(second, third, fourth, shared, found);
-    for (const [part, state] of states.entries()) walk(state, (starts[part] as number) + shared, starts[part + 1] as number, found);
+    for (const [part, state] of states.entries())
+      walk(state, (starts[part] as number) + shared, starts[part + 1] as number, found);
     return new Uint32Array(found).sort();
   };
 }

@@ -21,6 +21,8 @@ export interface Wording {
   says: string[];
   /** The message goes on below, as Open MPI's help texts do, with fields such as `Local host:`. */
   block?: true;
+  /** So frequent that only the first is read. */
+  once?: true;
 }
 
 export type CallName =

@@ -66,7 +66,8 @@ export class Tallies {
 
   private learnHost(host: string, { event, meaning, text }: Message): void {
     this.remember(this.hosts, host);
-    const addresses = meaning.role === "choice" ? (text.match(/\b(?:\d{1,3}\.){3}\d{1,3}(?=<)/g) ?? []) : [];
+    const namesAddress = meaning.role === "choice" && meaning.topic === "nccl-bootstrap";
+    const addresses = namesAddress ? (text.match(/\b(?:\d{1,3}\.){3}\d{1,3}(?=<)/g) ?? []) : [];
     for (const alias of event.rank === undefined ? addresses : [...addresses, `rank ${event.rank}`]) {
       if (!this.hostOf.has(alias) && this.hasRoom()) this.hostOf.set(detached(alias), detached(host));
     }

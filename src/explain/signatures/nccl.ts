@@ -337,8 +337,9 @@ export const nccl: Library = {
     },
   ],
   choices: [
-    { topic: "nccl-sockets", says: ["NET/Socket : Using ", "via NET/Socket"], value: /^./g },
-    { topic: "nccl-devices", says: ["NET/IB : Using", "NET/IB: Using"], value: /[\w-]{1,64}:\d\/\w{1,8}/g },
+    { topic: "nccl-sockets", says: ["NET/Socket : Using "], value: /^./g },
+    { topic: "nccl-sockets", says: ["via NET/Socket"], once: true, value: /^./g },
+    { topic: "nccl-devices", says: ["NET/IB : Using", "NET/IB: Using"], value: /\b[\w-]{1,64}:\d\/\w{1,8}/g },
     { topic: "nccl-network", says: ["NCCL INFO Using network "], value: /^\w{1,32}/g },
     { topic: "nccl-version", says: ["NCCL INFO NCCL version "], value: /^[\d.]{1,16}/g },
     { topic: "nccl-nodes", says: [" nNodes "], value: /^\d{1,6}/g },
