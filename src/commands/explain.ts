@@ -13,6 +13,12 @@ export interface ExplainOptions {
 }
 
 const CHUNK_BYTES = 1024 * 1024;
+/** Read as text, these would pass for healthy logs. */
+const OTHER_PACKERS = [
+  ["fd377a58", "xz"],
+  ["28b52ffd", "zstd"],
+  ["425a68", "bzip2"],
+] as const;
 
 /** Names the cause in a job's logs. Contacts no host. */
 export async function explain(options: ExplainOptions): Promise<ExplainReport> {
@@ -39,6 +45,9 @@ async function unpacked(source: Readable): Promise<AsyncIterable<Buffer>> {
   const head: Buffer | null = source.read();
   if (head === null) return source;
   source.unshift(head);
+  const magic = head.toString("hex", 0, 4);
+  const tool = OTHER_PACKERS.find(([start]) => magic.startsWith(start))?.[1];
+  if (tool) throw new Error(`it is packed with ${tool}; pipe \`${tool} -dc\` into \`wireup explain -\``);
   if (head[0] !== 0x1f) return source;
   return pipeline(source, createGunzip({ chunkSize: CHUNK_BYTES, finishFlush: zlib.Z_SYNC_FLUSH }), () => {});
 }

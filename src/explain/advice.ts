@@ -81,7 +81,7 @@ export const ADVICE: Record<CauseId, { fix: string; next: string }> = {
   },
   "link-degraded": {
     fix: "Check the cable, the switch port and their error counters, and on RoCE the flow control. Drain the host until then.",
-    next: "grep . /sys/class/infiniband/*/ports/*/counters/{link_downed,symbol_error}",
+    next: "grep . /sys/class/infiniband/*/ports/*/counters/{link,symbol}*",
   },
   "arp-flux": {
     fix: "Give each port its own IP subnet, or set arp_ignore, arp_announce and a routing rule for each.",

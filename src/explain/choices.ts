@@ -73,7 +73,7 @@ const AGREEMENTS: {
 /** Choices that put traffic between hosts on TCP. */
 const OVER_TCP: Partial<Record<Topic, RegExp>> = {
   "nccl-network": /^Socket$/,
-  "ucx-lanes": /^(?!.*(?:verbs|mlx5|srd)\/).*\btcp\/(?!lo\b)/,
+  "ucx-lanes": /^(?!.*(?:verbs|mlx5|srd|sysv|posix|self)\/).*\btcp\/(?!lo\b)/,
   "ofi-provider": /^(?:tcp|sockets)/,
 };
 

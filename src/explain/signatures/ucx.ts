@@ -293,7 +293,7 @@ export const ucx: Library = {
     {
       topic: "ucx-lanes",
       says: ["ep_cfg[", "inter-node cfg#"],
-      value: /\b(?:tcp|srd|[a-z]{2,3}_(?:verbs|mlx5))\/[\w.:-]{1,64}/g,
+      value: /\b(?:tcp|srd|sysv|posix|self|[a-z]{2,3}_(?:verbs|mlx5))\/[\w.:-]{1,64}/g,
     },
   ],
   errors: ["UCX ERROR"],
