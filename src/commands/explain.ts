@@ -6,8 +6,10 @@ import { LogReader } from "../explain/log-reader.js";
 import { unique } from "../model/collections.js";
 import { fileError, UsageError } from "../model/errors.js";
 import type { ExplainReport } from "../model/explain-report.js";
+import type { Finding } from "../model/finding.js";
+import type { JobOptions } from "./job.js";
 
-export interface ExplainOptions {
+export interface ExplainOptions extends Pick<JobOptions, "from" | "launch" | "launcher" | "stack"> {
   /** Paths of logs, plain or gzipped. `-` is standard input. */
   logs: string[];
 }
@@ -23,9 +25,22 @@ const OTHER_PACKERS = [
 /** Names the cause in a job's logs. Contacts no host. */
 export async function explain(options: ExplainOptions): Promise<ExplainReport> {
   if (options.logs.length === 0) throw new UsageError("name a log, or - for standard input");
+  const findings = await findingsFor(options);
   const reader = new LogReader();
   for (const path of unique(options.logs)) await readLog(path, reader);
-  return reader.report();
+  return reader.report(findings);
+}
+
+async function findingsFor({ from = [], launch = [], launcher, stack = [] }: ExplainOptions): Promise<Finding[]> {
+  if (from.length > 0) {
+    // Loaded late, since most logs come without facts.
+    const { check } = await import("./check.js");
+    return (await check({ from, launch, launcher, stack })).findings;
+  }
+  if (launch.length > 0 || stack.length > 0 || launcher) {
+    throw new UsageError("--stack, --launcher and a launch command need the hosts' facts: add --from PATH");
+  }
+  return [];
 }
 
 async function readLog(path: string, reader: LogReader): Promise<void> {

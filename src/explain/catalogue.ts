@@ -9,7 +9,7 @@ export type JudgedRole = "fault" | "ending" | "warning" | "symptom" | "notice";
 /** What a message means once its errno or status is known. */
 export type Meaning =
   | { role: JudgedRole; verdict: Verdict }
-  | { role: "fallout" }
+  | { role: "fallout"; unknown?: true }
   | { role: "harmless"; because: string }
   | { role: "clue"; favours: CauseId[]; decisive?: true }
   | { role: "choice"; topic: Topic; value: RegExp };

@@ -52,7 +52,7 @@ export function readMessage({ signature, start, end, captures }: Match, line: st
       const errno = readErrno(text);
       const verdict = judgeErrno(errno);
       event.errno = errno;
-      return message(verdict ? { role: "symptom", verdict } : { role: "fallout" }, errno);
+      return message(verdict ? { role: "symptom", verdict } : { role: "fallout", unknown: true }, errno);
     }
     case "completion":
     case "asyncEvent": {

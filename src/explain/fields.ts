@@ -19,8 +19,8 @@ const BLOCK_PEER = /\b(?:remote|peer) (?:host|hostname|node): ([a-z\d][\w.-]{0,9
 const RANK = /(?:mpi_rank_|\[rank ?|:rank|\(rank )(\d{1,7})/i;
 const DEVICE =
   /\b(?:(?:mlx[45]_(?:bond_|ib)?|hfi1_|cxgb[34]_|bnxt_re|erdma_|efa_|ionic_|irdma|ocrdma|qedr|qib|mthca|rxe|siw)\d{1,3}|(?:roce|rdma|ib)[pP]\d\w{1,12})(?::\d\b)?/;
-const LOCAL_GID = /(?:local ?gids?|sgid)[ =:]([\da-f]{0,4}:[\da-f:.]{2,44})/i;
-const REMOTE_GID = /(?:remote ?gids?|dgid)[ =:]?([\da-f]{0,4}:[\da-f:.]{2,44})/i;
+const LOCAL_GID = /(?:local ?gids?|sgid)[ =]([\da-f]{0,4}:[\da-f:.]{2,44})/i;
+const REMOTE_GID = /(?:remote ?gids?|dgid)[ =]?([\da-f]{0,4}:[\da-f:.]{2,44})/i;
 
 /** Who speaks, and about what. `block` is the rest of a message of several lines. */
 export function readFields(library: string, text: string, block: string, captures: Captures): LogEvent {

@@ -7,9 +7,14 @@ import { suspects } from "./suspects.js";
 import { quoteOf, type Tallies, type Tally } from "./tally.js";
 
 const ONLY_FALLOUT: Verdict = {
-  possible: ["not-fabric", "launcher-failure", "link-degraded"],
+  possible: ["not-fabric", "bootstrap-interface", "launcher-failure", "link-degraded"],
   means: "The log shows that a process failed, but not why.",
   fix: "Look for the first error in the output and the kernel log of the host that failed first.",
+};
+
+const UNKNOWN_ERROR: Verdict = {
+  possible: ["transport-unavailable", "version-mismatch", "not-fabric"],
+  means: "The first error is one that wireup does not know.",
 };
 
 /** Turns what was counted into observations, in the log's order, and clues. */
@@ -34,6 +39,7 @@ function isFallout(tally: Tally, earlier: Tally[]): boolean {
 function bringsOn(before: Tally, after: Tally): boolean {
   const [cause, effect] = [before.first.meaning, after.first.meaning];
   if (!("verdict" in cause && "verdict" in effect) || before.quote.file !== after.quote.file) return false;
+  if (cause.role === "ending" && "likely" in cause.verdict && "possible" in effect.verdict) return true;
   if (effect.role === "ending")
     return cause.role === "fault" || (cause.role === "symptom" && "possible" in effect.verdict);
   // Those who talk to a dead process find that it does not answer.
@@ -56,6 +62,10 @@ function fromMessages(messages: Tally[], tallies: Tallies): Observation[] {
 }
 
 function fromFallout(fallout: Tally[], tallies: Tallies): Observation {
+  const [first] = fallout;
+  if (first?.first.meaning.role === "fallout" && first.first.meaning.unknown) {
+    return { role: "symptom", verdict: UNKNOWN_ERROR, hosts: [...first.hosts], lines: fallout.map(quoteOf) };
+  }
   const naming = fallout.filter(({ peers }) => peers.size > 0);
   const lines = unique([...naming, ...fallout]).map(quoteOf);
   return { role: "symptom", verdict: ONLY_FALLOUT, hosts: suspects(naming, tallies), lines };

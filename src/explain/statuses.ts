@@ -112,7 +112,7 @@ const ASYNC_EVENTS: Status[] = [
     code: 10,
     name: "IBV_EVENT_PORT_ERR",
     words: /port.err/i,
-    verdict: { likely: ["port-down", "link-degraded"], means: "A port lost its link while the job ran." },
+    verdict: { likely: ["link-degraded", "port-down"], means: "A port lost its link while the job ran." },
   },
   { code: 11, name: "IBV_EVENT_LID_CHANGE", words: /LID.change/i, verdict: "harmless" },
   { code: 12, name: "IBV_EVENT_PKEY_CHANGE", words: /P_?Key.change/i, verdict: "harmless" },

@@ -13,7 +13,7 @@ const MESSAGES = [
   ],
   ["device-permission", ucx("a1", "ERROR ibv_open_device(mlx5_4) failed: Permission denied")],
   ["port-down", " Port number 2 state is Down"],
-  ["port-down", nccl("a1", "NCCL WARN NET/IB : mlx5_4:1 Got async event : port error")],
+  ["link-degraded", nccl("a1", "NCCL WARN NET/IB : mlx5_4:1 Got async event : port error")],
   ["port-down", "a1.311PSM2 no hfi units are active (err=23)"],
   ["no-subnet-manager", " Port number 1 state is Initializing"],
   [

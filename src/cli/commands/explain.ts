@@ -21,7 +21,7 @@ export const registerExplain: Register = (program, launch) => {
     .action(async (logs, options) => {
       const { explain } = await import("../../commands/explain.js");
       const { renderExplain } = await import("../../report/text/explain.js");
-      const report = await explain({ ...options, logs, ...(launch.length > 0 && { launch }) });
+      const report = await explain({ ...options, logs, launch });
       await emit(report, renderExplain, options);
       process.exitCode = Number(report.diagnoses.some(({ severity }) => severity === "error" || options.strict));
     });

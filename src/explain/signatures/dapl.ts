@@ -35,7 +35,7 @@ export const dapl: Library = {
     {
       likely: ["subnet-mismatch"],
       means: "The ports have different subnet prefixes.",
-      says: ["IB ports chosen for IB connection setup do not have the same subnet_prefix"],
+      says: ["do not have the same subnet_prefix"],
     },
   ],
   warnings: [

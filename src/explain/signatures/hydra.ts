@@ -36,7 +36,7 @@ export const hydra: Library = {
         "_proxy: not found",
         "_proxy: error while loading",
         "cannot launch processes on remote host",
-        "cannot connect to local mpd",
+        "cannot connect to local mpd", "mpdboot_*(handle_mpd_output", "unable to start all procs", "Launch proxy failed", "mpd failed:", "downstream from host {host}*exited with status",
         "unable to find an appropriate launcher",
         "unrecognized launcher",
       ],

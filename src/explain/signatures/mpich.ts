@@ -75,6 +75,7 @@ export const mpich: Library = {
     { possible: ["not-fabric"], means: "The program gave up.", says: ["application called MPI_Abort("] },
   ],
   symptoms: [
+{ possible: ["bootstrap-interface", "not-fabric"], means: "A TCP connection to a rank failed: its address is wrong, or it died.", blamesPeer: true, says: ["Communication error with rank {peerRank}", "MPID_nem_tcp_connpoll*Communication error"] },
     {
       possible: ["not-fabric", "version-mismatch", "shm-too-small"],
       means: "One of the MPI library's own checks failed.",
@@ -118,6 +119,7 @@ export const mpich: Library = {
       says: [" in PMPI_Init", " in MPID_Init", " in MPIDI_CH3_Init"],
     },
   ],
-  fallout: ["Communication error with rank {peerRank}", "MPID_nem_tcp_connpoll*Communication error"],
-  errors: ["Fatal error in*error stack", "ucx function returned with failed status"],
+  fallout: [ ],
+  errors: [
+"Fatal error in*error stack", "ucx function returned with failed status"],
 };

@@ -265,7 +265,7 @@ export const ucx: Library = {
   harmless: [
     {
       says: [
-        "was not returned to mpool",
+        "was not returned to mpool", "destroying inuse address",
         "unexpected tag-receive descriptor*was not matched",
         "UCX WARN*was not destroyed",
         "were not removed from",
