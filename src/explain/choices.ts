@@ -27,7 +27,10 @@ const AGREEMENTS: {
     topic: "nccl-network",
     aspect: (network) => (network === "Socket" ? undefined : network),
     role: "warning",
-    verdict: { likely: ["version-mismatch", "transport-unavailable"], means: "The hosts use different NCCL network plug-ins, which cannot talk to each other." },
+    verdict: {
+      likely: ["version-mismatch", "transport-unavailable"],
+      means: "The hosts use different NCCL network plug-ins, which cannot talk to each other.",
+    },
   },
   {
     topic: "nccl-devices",

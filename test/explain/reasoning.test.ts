@@ -77,7 +77,6 @@ describe("first cause and fallout", () => {
       confidence: "possible",
     });
   });
-
 });
 
 describe("a retry timeout", () => {

@@ -33,7 +33,10 @@ const MESSAGES = [
   ["receive-queue-mismatch", "WARNING: An invalid shared receive queue specification was detected as"],
   ["unknown-variable", "[0] MPI startup(): I_MPI_FABRIKS environment variable is not supported."],
   ["unsupported-adapter", "[a1:mpi_rank_0][rdma_find_network_type] Unknown HCA type: this build of MVAPICH2 does not"],
-  ["mixed-adapters", "a1:rank0: Mismatched address format: remote 4 local 3"],
+  [
+    "mixed-adapters",
+    "a1:rank0: Remote Connect (a2 x) epid address format IPv4 (4) is incompatible with local epid address format IB (3)",
+  ],
   ["rdma-cm-multirail", "[a1:mpi_rank_4][rdma_cm_create_qp] Error creating qp on hca 2 using rdma_cm. -1 [cmid: 0x10]"],
   ["rdma-cm-no-address", "cma event RDMA_CM_EVENT_ADDR_ERROR, error -19"],
   ["address-file", "#4  0x00007f0011223344 in rdma_cm_get_local_ip () from /usr/lib/libmpich.so"],

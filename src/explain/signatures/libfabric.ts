@@ -14,7 +14,7 @@ export const libfabric: Library = {
       "Failure to post internal receive buffers",
       "Failed to register memory",
     ],
-    ibv_create_cq: ["Unable to create CQ", "Unable to create extended CQ"],
+    ibv_create_cq: ["Unable to create CQ", "Unable to create verbs CQ", "Unable to create extended CQ"],
   },
   faults: [
     {
@@ -82,11 +82,18 @@ export const libfabric: Library = {
         "fi_eq_sread*Connection refused",
         "fi_eq_readerr*Connection refused",
         "fi_av_insert*failed",
+        "CM error event",
+        "Non-application generated CM Reject",
         "Handling of the addresses fails",
       ],
     },
   ],
   notices: [
+    {
+      likely: ["unknown-variable"],
+      means: "A setting of the verbs provider has a value that it does not accept.",
+      says: ["<warn> Invalid value of "],
+    },
     {
       possible: ["rdma-cm-no-address"],
       means: "The verbs provider passes over an address that leads to no RDMA port.",

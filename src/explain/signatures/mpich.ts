@@ -27,8 +27,9 @@ export const mpich: Library = {
       says: [
         "Unable to find a network module",
         "Unable to initialize netmod",
-        "OFI provider mismatch",
-        "No suitable libfabric provider",
+
+        "No valid libfabric provider",
+        "OFI Provider name does not match",
         "Invalid netmod",
       ],
     },
@@ -40,7 +41,7 @@ export const mpich: Library = {
     {
       possible: ["port-down", "device-missing"],
       means: "The hosts have different numbers of usable adapters.",
-      says: ["Not all processes have the same number of NICs", "different number of NICs"],
+      says: ["different number of NICs"],
     },
     {
       likely: ["memlock-limit", "resource-exhausted"],
@@ -75,7 +76,12 @@ export const mpich: Library = {
     { possible: ["not-fabric"], means: "The program gave up.", says: ["application called MPI_Abort("] },
   ],
   symptoms: [
-{ possible: ["bootstrap-interface", "not-fabric"], means: "A TCP connection to a rank failed: its address is wrong, or it died.", blamesPeer: true, says: ["Communication error with rank {peerRank}", "MPID_nem_tcp_connpoll*Communication error"] },
+    {
+      possible: ["bootstrap-interface", "not-fabric"],
+      means: "A TCP connection to a rank failed: its address is wrong, or it died.",
+      blamesPeer: true,
+      says: ["Communication error with rank {peerRank}", "MPID_nem_tcp_connpoll*Communication error"],
+    },
     {
       possible: ["not-fabric", "version-mismatch", "shm-too-small"],
       means: "One of the MPI library's own checks failed.",
@@ -119,7 +125,6 @@ export const mpich: Library = {
       says: [" in PMPI_Init", " in MPID_Init", " in MPIDI_CH3_Init"],
     },
   ],
-  fallout: [ ],
-  errors: [
-"Fatal error in*error stack", "ucx function returned with failed status"],
+  fallout: [],
+  errors: ["Fatal error in*error stack", "ucx function returned with failed status"],
 };

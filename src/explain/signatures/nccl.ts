@@ -46,7 +46,12 @@ export const nccl: Library = {
       "Could not map /dev/shm",
     ],
   },
-  completions: ["Got completion*with error {status}", "Got completion*with status={status}", "Got completion from peer {peer}*with error {status}", "Got completion from peer {peer}*with status={status}"],
+  completions: [
+    "Got completion*with error {status}",
+    "Got completion*with status={status}",
+    "Got completion from peer {peer}*with error {status}",
+    "Got completion from peer {peer}*with status={status}",
+  ],
   asyncEvents: [
     "Got async event",
     "Got async error event",
@@ -59,7 +64,8 @@ export const nccl: Library = {
       possible: ["not-fabric", "version-mismatch"],
       means: "NCCL cannot make sense of the host's PCI topology, as in some virtual machines.",
       says: [
-        "NCCL WARN Could not find a path", "Failed to find reverse path from",
+        "NCCL WARN Could not find a path",
+        "Failed to find reverse path from",
         "NCCL WARN Attribute*not found",
         "NCCL WARN Could not find NET with id",
         "NCCL WARN XML",
@@ -213,7 +219,9 @@ export const nccl: Library = {
         "NET/OFI Unable to find a protocol that worked",
         "NET/OFI Only EFA provider is supported",
         "NET/OFI No eligible providers",
-        "NET/OFI Couldn't find any optimal provider", "NET/OFI Could not find any optimal provider", "NET/OFI OFI fi_getinfo() call failed",
+        "NET/OFI Couldn't find any optimal provider",
+        "NET/OFI Could not find any optimal provider",
+        "NET/OFI OFI fi_getinfo() call failed",
       ],
     },
     {
@@ -223,8 +231,22 @@ export const nccl: Library = {
     },
   ],
   symptoms: [
-{ possible: ["bootstrap-interface", "subnet-mismatch", "version-mismatch"], means: "The plug-in cannot use a peer's address, as when a security group blocks EFA.", says: ["NET/OFI Unable to insert remote address"] },
-{ possible: ["transport-unavailable", "memlock-limit", "version-mismatch", "resource-exhausted"], means: "NCCL's libfabric plug-in could not open the device or an endpoint.", says: ["NET/OFI Couldn't open", "NET/OFI Couldn't enable", "NET/OFI Couldn't allocate", "NET/OFI Creating new endpoint*failed", "NET/OFI Disabling shared memory failed"] },
+    {
+      possible: ["bootstrap-interface", "subnet-mismatch", "version-mismatch"],
+      means: "The plug-in cannot use a peer's address, as when a security group blocks EFA.",
+      says: ["NET/OFI Unable to insert remote address"],
+    },
+    {
+      possible: ["transport-unavailable", "memlock-limit", "version-mismatch", "resource-exhausted"],
+      means: "NCCL's libfabric plug-in could not open the device or an endpoint.",
+      says: [
+        "NET/OFI Couldn't open",
+        "NET/OFI Couldn't enable",
+        "NET/OFI Couldn't allocate",
+        "NET/OFI Creating new endpoint*failed",
+        "NET/OFI Disabling shared memory failed",
+      ],
+    },
     {
       possible: ["bootstrap-interface", "not-fabric"],
       means: "NCCL keeps trying a peer's address that does not answer.",
@@ -293,7 +315,12 @@ export const nccl: Library = {
     "ncclInternalError",
     "NCCL failure",
     "NCCL error",
-    "Failed to execute operation", "Error encountered progressing operation", "Proxy Call to rank", "Could not receive type from localRank", "socket progress error", "Accept failed",
+    "Failed to execute operation",
+    "Error encountered progressing operation",
+    "Proxy Call to rank",
+    "Could not receive type from localRank",
+    "socket progress error",
+    "Accept failed",
     "communicator encountered a fatal error",
   ],
   harmless: [
@@ -315,7 +342,9 @@ export const nccl: Library = {
     { says: ["Failed to open libmlx5.so"], because: "NCCL needs libmlx5 only for optional features." },
     {
       says: [
-        "NUMA auto balancing enabled", "Missing \"amd_iommu=on\"", "Missing \"HSA_FORCE_FINE_GRAIN_PCIE=1\"",
+        "NUMA auto balancing enabled",
+        'Missing "amd_iommu=on"',
+        'Missing "HSA_FORCE_FINE_GRAIN_PCIE=1"',
         "NCCL WARN*is being ignored",
         "NCCL WARN*is deprecated",
         "Could not find real path of",

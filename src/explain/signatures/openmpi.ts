@@ -260,7 +260,10 @@ export const openmpi: Library = {
     "MPI_ERRORS_ARE_FATAL (processes",
   ],
   harmless: [
-{ says: ["OSC UCX component priority set inside component query failed"], because: "Another component does the one-sided calls." },
+    {
+      says: ["OSC UCX component priority set inside component query failed"],
+      because: "Another component does the one-sided calls.",
+    },
     {
       says: ["ORTE_ERROR_LOG*show_help.c", "sent help message"],
       because: "It concerns only how Open MPI gathers its help messages.",

@@ -86,7 +86,11 @@ export const orte: Library = {
     },
   ],
   symptoms: [
-{ possible: ["launcher-failure", "not-fabric"], means: "The launcher failed, and could not find the text that says why.", says: ["You were supposed to get help about"] },
+    {
+      possible: ["launcher-failure", "not-fabric"],
+      means: "The launcher failed, and could not find the text that says why.",
+      says: ["You were supposed to get help about"],
+    },
     {
       likely: ["launcher-failure", "bootstrap-interface"],
       block: true,
@@ -106,7 +110,14 @@ export const orte: Library = {
     {
       possible: ["launcher-failure", "version-mismatch"],
       means: "A rank could not join the launcher's runtime.",
-      says: ["It looks like orte_init failed", "It looks like MPI runtime init failed", "It looks like prte_init failed", "ompi_rte_init failed", "orte_ess_init failed", "OPAL ERROR: *pmix"],
+      says: [
+        "It looks like orte_init failed",
+        "It looks like MPI runtime init failed",
+        "It looks like prte_init failed",
+        "ompi_rte_init failed",
+        "orte_ess_init failed",
+        "OPAL ERROR: *pmix",
+      ],
     },
   ],
   endings: [

@@ -10,8 +10,10 @@ export const psm: Library = {
       "Run fewer ranks on a host, let them share contexts (PSM2_SHAREDCONTEXTS), and end processes that earlier jobs left.",
   },
   calls: {
-    ibv_create_qp: ["Unable to create UD QP", "Unable to create RC QP"],
+    ibv_create_qp: ["Unable to create UD QP", "Unable to create RC QP", "Unable to create SRQ on"],
     ibv_create_cq: ["Unable to create send CQ", "Unable to create recv CQ"],
+    ibv_create_ah: ["Unable to create AH for"],
+    ibv_alloc_pd: ["Unable to alloc PD on"],
     ibv_modify_qp: ["Failed to modify UD QP to"],
     ibv_reg_mr: ["Unable to alloc*MR"],
   },
@@ -68,6 +70,7 @@ export const psm: Library = {
         "Can't get a valid pkey value",
         "Couldn't set device pkey",
         "Limited Member pkey",
+        "error: PKey mismatch",
         "not in the pkey table",
         "Setting context pkey*failed",
       ],
@@ -75,7 +78,11 @@ export const psm: Library = {
     {
       likely: ["version-mismatch"],
       means: "PSM and its driver or peer are of different versions.",
-      says: ["which is not supported by library version", "User major version*not same as driver"],
+      says: [
+        "which is not supported by library version",
+        "Connect protocol*is incompatible with",
+        "User major version*not same as driver",
+      ],
     },
     {
       possible: ["subnet-mismatch", "link-degraded", "not-fabric"],
@@ -85,7 +92,7 @@ export const psm: Library = {
     {
       possible: ["mixed-adapters", "version-mismatch", "transport-unavailable"],
       means: "The peers use different address formats or modes.",
-      says: ["Mismatched address format", "Mismatched PSM3_RDMA"],
+      says: ["is incompatible with local epid", "Wire Mode mismatch", "Service Level mismatch"],
     },
   ],
   warnings: [
@@ -112,7 +119,7 @@ export const psm: Library = {
     {
       possible: ["gid-mismatch", "port-down"],
       means: "PSM3 passes over a port that has no usable address.",
-      says: ["Couldn't get subnet for unit"],
+      says: ["Couldn't get subnet for unit", "Unable to get subnet for port"],
     },
   ],
 };

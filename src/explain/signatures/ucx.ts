@@ -265,7 +265,8 @@ export const ucx: Library = {
   harmless: [
     {
       says: [
-        "was not returned to mpool", "destroying inuse address",
+        "was not returned to mpool",
+        "destroying inuse address",
         "unexpected tag-receive descriptor*was not matched",
         "UCX WARN*was not destroyed",
         "were not removed from",
