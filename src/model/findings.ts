@@ -10,7 +10,7 @@ export interface HostFault {
   fault: Fault;
 }
 
-/** One finding for all hosts whose fault reads the same. Each line of evidence is headed by the hosts that show it. */
+/** One finding for all hosts whose fault reads the same. Evidence that only some show is headed by those. */
 export function mergeFaults(faults: Iterable<HostFault>): Finding[] {
   const groups = groupBy(faults, ({ fault }) => `${fault.cause} ${fault.severity} ${fault.message} ${fault.fix}`);
   return [...groups.values()].flatMap((group) => {
@@ -20,13 +20,20 @@ export function mergeFaults(faults: Iterable<HostFault>): Finding[] {
     for (const { host, fault } of group) for (const line of fault.evidence) append(hostsByLine, line, host);
     const ports = unique(group.flatMap(({ fault }) => fault.ports ?? []));
     const hosts = unique(group.map(({ host }) => host));
-    return { ...first.fault, hosts, evidence: evidenceByHosts(hostsByLine), ...(ports.length > 0 && { ports }) };
+    const evidence = fewLines([...hostsByLine], ([line, showing]) =>
+      unique(showing).length === hosts.length ? line : headed(line, showing),
+    );
+    return { ...first.fault, hosts, evidence, ...(ports.length > 0 && { ports }) };
   });
 }
 
 /** Lines such as `node[01-04]: mlx5_0:1 is DOWN`, cut to the few that a reader needs. */
 export function evidenceByHosts(hostsByLine: Iterable<readonly [string, readonly string[]]>): string[] {
-  return fewLines([...hostsByLine], ([line, hosts]) => `${foldHostsBriefly(unique(hosts))}: ${line}`);
+  return fewLines([...hostsByLine], ([line, hosts]) => headed(line, hosts));
+}
+
+function headed(line: string, hosts: readonly string[]): string {
+  return `${foldHostsBriefly(unique(hosts))}: ${line}`;
 }
 
 function fewLines<T>(all: readonly T[], write: (item: T) => string): string[] {

@@ -58,7 +58,10 @@ export function sizeOf({ env, hosts }: Changes): number {
   return Object.keys(env).length + own + (own > 0 ? 4 : 0);
 }
 
-function withoutIdleHosts(env: EnvChanges, hosts: readonly (readonly [string, Changes["hosts"][string]])[]): Changes {
+export function withoutIdleHosts(
+  env: EnvChanges,
+  hosts: readonly (readonly [string, Changes["hosts"][string]])[],
+): Changes {
   return {
     env,
     hosts: Object.fromEntries(

@@ -53,8 +53,11 @@ function costsOf(subject: Case, { steps, judgement }: Attempt, intended: Goal): 
     ports.slice(0, 1).map((place) => `${place.name} on ${subject.fabric.describe(place)}`),
   );
   const share = Math.round((100 * totalGbps(inUse)) / totalGbps(intended));
+  const left = `It leaves out ${listSome(names, 4)}`;
   return [
-    `It leaves out ${listSome(names, 4)}. The job runs on ${count(inUse.length, "rail")}, with ${share}% of the link rate that it would have taken.`,
+    share >= 100
+      ? `${left}, and loses no link rate.`
+      : `${left}, and keeps ${share}% of the link rate on ${count(inUse.length, "rail")}.`,
   ];
 }
 

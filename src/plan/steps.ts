@@ -7,7 +7,7 @@ import { isPlannable } from "../model/plan-safety.js";
 import { gidMeaning, type HostPort, isRoce } from "../model/ports.js";
 import { listSome } from "../model/text.js";
 import type { Steering } from "../stacks/stack.js";
-import { gather } from "./changes.js";
+import { gather, withoutIdleHosts } from "./changes.js";
 import { type Goal, goalsFor, portsFor } from "./goals.js";
 
 /** One change worth trying. */
@@ -59,8 +59,27 @@ function* steer(subject: Case, { stack, outcomes }: StackOutcome, goal: Goal): G
   for (const way of ways[0]?.steerings.keys() ?? []) {
     const byHost = new Map<string, Steering>();
     for (const { host, steerings } of ways) if (steerings[way]) byHost.set(host, steerings[way]);
-    if (byHost.size > 0) yield { changes: gather(byHost), reason };
+    if (byHost.size > 0) yield { changes: withoutEchoes(gather(byHost), outcomes), reason };
   }
+}
+
+/** A host needs no value of its own that the job already gives it. */
+function withoutEchoes({ env, hosts }: Changes, outcomes: StackOutcome["outcomes"]): Changes {
+  const needed = outcomes.flatMap(({ context }) => {
+    const own = hosts[context.host.name];
+    const isEcho = ([name, value]: [string, string | null]): boolean => {
+      const current = context.env.get(name);
+      return !(name in env) && current?.source !== "plan" && (current?.value ?? null) === value;
+    };
+    if (!own) return [];
+    return [
+      [
+        context.host.name,
+        { ...own, env: Object.fromEntries(Object.entries(own.env).filter((entry) => !isEcho(entry))) },
+      ] as const,
+    ];
+  });
+  return withoutIdleHosts(env, needed);
 }
 
 function* pinGids(subject: Case, { outcomes }: StackOutcome): Generator<Step> {

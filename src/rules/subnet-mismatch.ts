@@ -15,7 +15,8 @@ import { unopenablePort } from "./unopenable-device.js";
 const names = (predictions: readonly Prediction[]): string[] => predictions.map(({ host }) => host.name);
 
 /** Ports that the library pairs cannot meet: other networks, or other link layers. */
-export const subnetMismatch: Rule = (scene) => {
+export const subnetMismatch: Rule = (scene, earlier) => {
+  if (earlier.some(({ cause, severity }) => cause === "dapl-provider-mismatch" && severity === "error")) return [];
   const found = oddOnes(scene.onRdma, (a, b) => comparePairs(scene.fabric, a, b));
   if (!found) return crossedRails(scene);
   const findings: Finding[] = [];

@@ -48,9 +48,7 @@ function railTable({ rails, stacks }: CheckReport, style: Style): string[] {
   ]);
   const hidden = [
     ...(rows.length > shown.length ? [count(rows.length - shown.length, "more row")] : []),
-    ...(rails.length > inService.length
-      ? [`${count(rails.length - inService.length, "port")} down on every host`]
-      : []),
+    ...(rails.length > inService.length ? [`${count(rails.length - inService.length, "port")} with no link`] : []),
   ];
   return [
     style.faint(head),
