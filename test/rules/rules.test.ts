@@ -1,0 +1,328 @@
+import { describe, expect, test } from "vitest";
+import { canonicalGid } from "../../src/model/address.js";
+import { alarms, checked, notes } from "../support/check.js";
+import {
+  dropAddress,
+  fit,
+  infiniband,
+  onDevice,
+  onHost,
+  onPort,
+  roce,
+  routedRoce,
+  shiftGids,
+  swapNames,
+} from "../support/clusters.js";
+import { cluster, host, ibAdapter, roceAdapter } from "../support/hosts.js";
+
+const NCCL = "nccl@2.23.4";
+const UCX = "ucx@1.15";
+const APART = { NCCL_CROSS_NIC: "0" };
+const ALL = "node1,node2,node3";
+const down = { state: "down" };
+const MIB = 1024 * 1024;
+const memlock = (memlockBytes) => onHost({ limits: { memlockBytes } });
+const pkeys = (...keys) => onPort({ pkeys: keys.map((key, index) => ({ index, key })) });
+const nccl = (version) => onHost({ libraries: [{ stack: "nccl", version, foundBy: "program" }] });
+const oneSubnet = (arp) =>
+  cluster(3, (id) => {
+    const made = host(
+      id,
+      [0, 1].map((slot) => roceAdapter(id, slot, { address: `10.1.${slot}.${id}/16` })),
+    );
+    for (const nic of made.interfaces) nic.arp = arp;
+    return made;
+  });
+
+// Each rule has its faults, and healthy look-alikes that expect nothing.
+const RULES = {
+  "no-rdma-device": [
+    ["one host has none", infiniband({ odd: onHost({ devices: [] }) }), NCCL, {}, ["error no-rdma-device node3"]],
+    ["UCX goes on over TCP", infiniband({ odd: onHost({ devices: [] }) }), UCX, {}, ["warning no-rdma-device node3"]],
+    [
+      "not passed into a container",
+      infiniband({ odd: onDevice({ access: "missing" }) }),
+      NCCL,
+      {},
+      ["error no-rdma-device node3"],
+    ],
+    ["devices were not listed", infiniband({ odd: onHost({ devices: [], devicesComplete: undefined }) }), NCCL, {}, []],
+  ],
+  "unopenable-device": [
+    ["no provider", infiniband({ odd: onDevice({ provider: "missing" }) }), NCCL, {}, ["error provider-missing node3"]],
+    ["no permission", infiniband({ odd: onDevice({ access: "denied" }) }), NCCL, {}, ["error device-permission node3"]],
+    [
+      "a device that the job leaves out",
+      infiniband({ rails: 2, odd: onDevice({ access: "denied" }, 1) }),
+      NCCL,
+      { NCCL_IB_HCA: "=mlx5_0" },
+      [],
+    ],
+  ],
+  "port-down": [
+    ["the only port", infiniband({ odd: onPort(down) }), NCCL, {}, ["error port-down node3"]],
+    ["one of two on one fabric", infiniband({ rails: 2, odd: onPort(down) }), NCCL, {}, ["warning port-down node3"]],
+    [
+      "the rest then pair with the wrong rail",
+      roce({ rails: 2, odd: onPort(down) }),
+      NCCL,
+      APART,
+      ["error port-down node3"],
+    ],
+    ["INIT", infiniband({ each: onPort({ state: "init" }) }), UCX, {}, [`warning no-subnet-manager ${ALL}`]],
+    ["a spare on every host", infiniband({ rails: 2, each: onPort(down, 1) }), NCCL, { NCCL_IB_HCA: "mlx5" }, []],
+    [
+      "a spare that one host has cabled",
+      infiniband({ rails: 2, each: onPort(down, 1), odd: onPort({ state: "active" }, 1) }),
+      NCCL,
+      {},
+      [],
+    ],
+  ],
+  "device-missing": [
+    [
+      "renamed on one host",
+      infiniband({ odd: onDevice({ name: "ibp1s0" }) }),
+      NCCL,
+      { NCCL_IB_HCA: "mlx5" },
+      ["error device-missing node3"],
+    ],
+    ["a slip in a list", infiniband(), NCCL, { NCCL_IB_HCA: "mlx5_0,mxl5_1" }, [`warning device-missing ${ALL}`]],
+    [
+      "a list for unlike hosts",
+      infiniband({ odd: onDevice({ name: "ibp1s0" }) }),
+      NCCL,
+      { NCCL_IB_HCA: "mlx5_0,ibp1s0" },
+      [],
+    ],
+  ],
+  "subnet-mismatch": [
+    [
+      "swapped names",
+      roce({ rails: 2, odd: swapNames }),
+      UCX,
+      { UCX_NET_DEVICES: "mlx5_0:1" },
+      ["error subnet-mismatch node3"],
+    ],
+    ["no majority", roce({ hosts: 2, rails: 2, odd: swapNames }), UCX, {}, ["error subnet-mismatch node1,node2"]],
+    ["another subnet manager", infiniband({ odd: onPort({ smLid: 9 }) }), NCCL, {}, ["error subnet-mismatch node3"]],
+    ["a missing route", routedRoce({ odd: ({ routes }) => routes.pop() }), NCCL, {}, ["error subnet-mismatch node3"]],
+    ["rails that NCCL may cross", roce({ rails: 2 }), NCCL, {}, [`warning subnet-mismatch ${ALL}`]],
+    [
+      "unlike link layers",
+      cluster(3, (id) => host(id, [(id < 3 ? ibAdapter : roceAdapter)(id, 0)])),
+      NCCL,
+      { NCCL_SOCKET_IFNAME: "eth0" },
+      ["error link-layer-mismatch node3"],
+    ],
+    ["rails kept apart", roce({ rails: 2 }), NCCL, APART, []],
+    ["routed rails", routedRoce({ rails: 2 }), NCCL, APART, []],
+    ["swapped names on one fabric", infiniband({ rails: 2, odd: swapNames }), NCCL, {}, []],
+  ],
+  "gid-mismatch": [
+    ["a shifted table", roce({ odd: shiftGids }), NCCL, { NCCL_IB_GID_INDEX: "3" }, ["error gid-mismatch node3"]],
+    ["an empty index", roce(), NCCL, { NCCL_IB_GID_INDEX: "7" }, [`error gid-mismatch ${ALL}`]],
+    [
+      "a port without an address",
+      roce({ odd: ({ devices }) => devices[0].ports[0].gids.splice(2) }),
+      NCCL,
+      {},
+      ["error gid-mismatch node3"],
+    ],
+    ["index 0 across a router", routedRoce(), "nccl@2.18.5", {}, [`error gid-mismatch ${ALL}`]],
+    [
+      "another namespace",
+      roce({ odd: ({ devices }) => Object.assign(devices[0].ports[0].gids[3], { foreign: true }) }),
+      NCCL,
+      { NCCL_IB_GID_INDEX: "3" },
+      ["error gid-mismatch node3"],
+    ],
+    [
+      "a second subnet on the wire",
+      roce({ odd: addSecondSubnet }),
+      NCCL,
+      { NCCL_IB_GID_INDEX: "3" },
+      ["warning gid-mismatch node3"],
+    ],
+    ["a shifted table and no pin", roce({ odd: shiftGids }), NCCL, {}, []],
+    ["a pin on InfiniBand", infiniband(), NCCL, { NCCL_IB_GID_INDEX: "3" }, []],
+    [
+      "tables that were not seen",
+      roce({ each: onPort({ gids: [], gidsComplete: undefined }) }),
+      NCCL,
+      { NCCL_IB_GID_INDEX: "7" },
+      [],
+    ],
+  ],
+  "mtu-mismatch": [
+    ["one RoCE port at 1500", roce({ odd: onPort({ activeMtu: 1024 }) }), UCX, {}, ["warning mtu-mismatch node3"]],
+    ["an older InfiniBand adapter", infiniband({ odd: onPort({ activeMtu: 2048 }) }), UCX, {}, []],
+    ["rails that differ from each other", roce({ rails: 2, each: onPort({ activeMtu: 1024 }) }), UCX, {}, []],
+  ],
+  "pkey-mismatch": [
+    ["another partition", infiniband({ odd: pkeys(0x8002) }), NCCL, {}, ["error pkey-mismatch node3"]],
+    ["limited members only", infiniband({ each: pkeys(0x7fff, 0x8002) }), NCCL, {}, [`error pkey-mismatch ${ALL}`]],
+    ["UCX finds the full membership", infiniband({ each: pkeys(0x7fff, 0x8002) }), UCX, {}, []],
+  ],
+  "memlock-limit": [
+    ["64 KiB", infiniband({ odd: memlock(65536) }), UCX, {}, ["error memlock-limit node3"]],
+    ["64 MiB", infiniband({ odd: memlock(64 * MIB) }), UCX, {}, ["warning memlock-limit node3"]],
+    ["64 GiB", infiniband({ each: memlock(65536 * MIB) }), UCX, {}, []],
+    ["root", infiniband({ each: onHost({ limits: { memlockBytes: 65536 }, memlockExempt: true }) }), UCX, {}, []],
+  ],
+  "arp-flux": [
+    ["the kernel's defaults", oneSubnet({ ignore: 0, filter: 0, rpFilter: 0 }), NCCL, {}, [`warning arp-flux ${ALL}`]],
+    ["the right settings", oneSubnet({ ignore: 1, filter: 0, rpFilter: 2 }), NCCL, {}, []],
+    ["settings that were not seen", oneSubnet(undefined), NCCL, {}, []],
+  ],
+  "link-degraded": [
+    ["half the rate", infiniband({ odd: onPort({ rateGbps: 50 }) }), NCCL, {}, ["warning link-degraded node3"]],
+    [
+      "half the lanes",
+      infiniband({ each: onDevice({ pci: { width: 16 } }), odd: onDevice({ pci: { width: 8 } }) }),
+      NCCL,
+      {},
+      ["warning link-degraded node3"],
+    ],
+    [
+      "a link that flaps",
+      infiniband({ hosts: 4, odd: onPort({ counters: { link_downed: "40" } }) }),
+      NCCL,
+      {},
+      ["warning link-degraded node4"],
+    ],
+    [
+      "flow control off",
+      roce({ each: onPort({ qos: { pfc: "3" } }), odd: onPort({ qos: { pfc: "off" } }) }),
+      NCCL,
+      {},
+      ["warning link-degraded node3"],
+    ],
+    [
+      "a slower model",
+      infiniband({ odd: (made) => onDevice({ partId: 4115 })(made) && onPort({ rateGbps: 56 })(made) }),
+      NCCL,
+      {},
+      [],
+    ],
+    [
+      "a switch that rebooted",
+      infiniband({ hosts: 4, each: onPort({ counters: { link_downed: "40" } }) }),
+      NCCL,
+      {},
+      [],
+    ],
+  ],
+  "version-mismatch": [
+    ["NCCL", infiniband({ each: nccl("2.23.4"), odd: nccl("2.21.5") }), "nccl", {}, ["error version-mismatch node3"]],
+    [
+      "firmware, with no job",
+      infiniband({ odd: onDevice({ firmware: "20.31.1014" }) }),
+      "",
+      {},
+      ["warning version-mismatch node3"],
+    ],
+    ["firmware under a job", infiniband({ odd: onDevice({ firmware: "20.31.1014" }) }), NCCL, {}, []],
+  ],
+  "shm-too-small": [
+    [
+      "Docker's default",
+      infiniband({ odd: onHost({ shm: { sizeBytes: 64 * MIB } }) }),
+      NCCL,
+      {},
+      ["warning shm-too-small node3"],
+    ],
+    ["1 GiB", infiniband({ each: onHost({ shm: { sizeBytes: 1024 * MIB } }) }), NCCL, {}, []],
+  ],
+  "bootstrap-interface": [
+    ["ib0 has no address on one host", infiniband({ odd: dropAddress }), NCCL, {}, ["error bootstrap-interface node3"]],
+    [
+      "a negated list admits lo",
+      roce(),
+      NCCL,
+      { NCCL_SOCKET_IFNAME: "^docker0" },
+      [`error bootstrap-interface ${ALL}`],
+    ],
+    [
+      "another name on one host",
+      roce({ odd: ({ interfaces }) => Object.assign(interfaces[1], { name: "eno1" }) }),
+      NCCL,
+      { NCCL_SOCKET_IFNAME: "=eth0" },
+      ["error bootstrap-interface node3"],
+    ],
+    [
+      "other names on one network",
+      roce({ odd: ({ interfaces }) => Object.assign(interfaces[1], { name: "eno1" }) }),
+      NCCL,
+      {},
+      [],
+    ],
+  ],
+  "tcp-fallback": [
+    ["switched off", infiniband(), NCCL, { NCCL_IB_DISABLE: "1" }, [`warning tcp-fallback ${ALL}`]],
+    ["a word that reads as 0", infiniband(), NCCL, { NCCL_IB_DISABLE: "0" }, []],
+  ],
+  "transport-unavailable": [
+    ["no transport between hosts", infiniband(), UCX, { UCX_TLS: "sm,self" }, [`error transport-unavailable ${ALL}`]],
+    [
+      "one host's file switches RDMA off",
+      infiniband({ odd: onHost({ env: { NCCL_IB_DISABLE: "1" } }) }),
+      NCCL,
+      {},
+      ["error transport-unavailable node3"],
+    ],
+    ["shared memory beside RDMA", infiniband(), UCX, { UCX_TLS: "rc,sm,self" }, []],
+  ],
+  "odd-host": [
+    ["swapped names", roce({ rails: 2, odd: swapNames }), "", {}, ["warning subnet-mismatch node3"]],
+    [
+      "a lost adapter",
+      infiniband({ rails: 4, odd: ({ devices }) => devices.pop() }),
+      "",
+      {},
+      ["warning device-missing node3"],
+    ],
+    ["a login node", infiniband({ rails: 8, odd: ({ devices }) => devices.splice(1) }), "", {}, []],
+    ["storage adapters", infiniband({ each: (made, id) => fit(made, roceAdapter(id, 5)) }), "", {}, []],
+  ],
+};
+
+function addSecondSubnet({ devices, interfaces, routes }) {
+  interfaces[2].addresses.push("10.9.0.3/24");
+  routes.push({ to: "10.9.0.0/24", dev: "eth1" });
+  devices[0].ports[0].gids[3].gid = canonicalGid("::ffff:10.9.0.3");
+}
+
+describe.each(Object.entries(RULES))("%s", (_rule, cases) => {
+  test.each(cases)("%s", (_name, hosts, stacks, env, expected) => {
+    expect(alarms(checked(hosts, stacks, env))).toEqual(expected);
+  });
+});
+
+test("a limit seen over ssh says nothing about a Slurm job", () => {
+  const hosts = infiniband({ each: onHost({ limits: { memlockBytes: 65536 }, collectedVia: "ssh" }) });
+  const report = checked(hosts, UCX, {}, { underSlurm: true });
+  expect(alarms(report)).toEqual([]);
+  expect(report.unchecked.join()).toMatch(/locked-memory limit of node\[1-3\]/);
+});
+
+test.each([
+  [2000, [`warning resource-exhausted ${ALL}`]],
+  [200, []],
+])("%i ranks over TCP with 1024 open files", (ranks, expected) => {
+  const hosts = infiniband({ each: onHost({ limits: { openFiles: 1024 } }) });
+  const report = checked(hosts, UCX, { UCX_TLS: "tcp" }, { ranks, ranksPerHost: 8 });
+  expect(alarms(report).filter((alarm) => !alarm.includes("tcp-fallback"))).toEqual(expected);
+});
+
+test("RDMA CM needs its device node", () => {
+  const verbs = { FI_PROVIDER: "verbs" };
+  expect(alarms(checked(roce({ odd: onHost({ rdmaCm: "denied" }) }), "libfabric", verbs))).toEqual([
+    "error device-permission node3",
+  ]);
+  expect(alarms(checked(roce({ odd: onHost({ rdmaCm: "denied" }) }), UCX))).toEqual([]);
+});
+
+test("a pin that InfiniBand ignores is a note", () => {
+  expect(notes(checked(infiniband(), NCCL, { NCCL_IB_GID_INDEX: "3" }))).toEqual([`note gid-mismatch ${ALL}`]);
+});

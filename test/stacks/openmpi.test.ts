@@ -1,0 +1,74 @@
+import { expect, test } from "vitest";
+import { alarms, checked } from "../support/check.js";
+import { infiniband, onDevice, onHost, onPort, roce } from "../support/clusters.js";
+import { settingsFile } from "../support/hosts.js";
+
+const ALL = "node1,node2,node3";
+const mca = (parameters) =>
+  Object.fromEntries(Object.entries(parameters).map(([name, value]) => [`OMPI_MCA_${name}`, value]));
+const withFiles = (...files) => infiniband({ each: onHost({ files }) });
+const PARAMS = "openmpi-mca-params.conf";
+const DEBIAN = settingsFile(PARAMS, "mtl = ^ofi\nbtl = ^uct,openib,ofi\npml = ^ucx\n");
+const broadcom = roce({ each: onDevice({ driver: "bnxt_en" }) });
+const pathOf = (hosts, version, env) => checked(hosts, `openmpi@${version}`, env).choices[0].path;
+
+test.each([
+  ["Mellanox", infiniband(), "5.0.6", {}, "pml ucx"],
+  ["another driver", broadcom, "5.0.6", {}, "pml ob1, btl tcp"],
+  ["another driver, asked for", broadcom, "5.0.6", mca({ pml: "ucx" }), "pml ucx"],
+  ["another driver, let through", broadcom, "5.0.6", mca({ pml_ucx_devices: "any" }), "pml ucx"],
+  ["another driver, before the gate", broadcom, "4.0.3", {}, "pml ucx"],
+  ["UCX cut down to TCP", infiniband(), "5.0.6", { UCX_TLS: "tcp,sm" }, "pml ob1, btl tcp"],
+  ["the same, asked for", infiniband(), "5.0.6", { UCX_TLS: "tcp,sm", ...mca({ pml: "ucx" }) }, "no pml"],
+  ["before UCX", infiniband(), "1.8.8", {}, "pml ob1, btl openib"],
+  ["Debian's file", withFiles(DEBIAN), "4.1.4", {}, "pml ob1, btl tcp"],
+  ["the command beats the file", withFiles(DEBIAN), "4.1.4", mca({ pml: "ucx" }), "pml ucx"],
+  [
+    "the user's file beats the system's",
+    withFiles(settingsFile(PARAMS, "pml=ucx\r\n", "user"), DEBIAN),
+    "4.1.4",
+    {},
+    "pml ucx",
+  ],
+  [
+    "the override file beats all",
+    withFiles(settingsFile("openmpi-mca-params-override.conf", "pml = ob1")),
+    "5.0.6",
+    mca({ pml: "ucx" }),
+    "pml ob1, btl tcp",
+  ],
+  ["no files", withFiles(DEBIAN), "4.1.4", mca({ mca_base_param_files: "none" }), "pml ucx"],
+])("%s", (_, hosts, version, env, path) => {
+  expect(pathOf(hosts, version, env)).toBe(path);
+});
+
+test("silent TCP cites the line that causes it, and the way out", () => {
+  const [finding] = checked(withFiles(DEBIAN), "openmpi@4.1.4").findings;
+  expect(finding).toMatchObject({ cause: "tcp-fallback", settings: { OMPI_MCA_pml: "ucx" } });
+  expect(finding.evidence[0]).toBe("pml=^ucx (/etc/openmpi-mca-params.conf line 3) excludes UCX");
+});
+
+test("one host with its port down takes another PML, which is fatal", () => {
+  expect(alarms(checked(infiniband({ odd: onPort({ state: "down" }) }), "openmpi@5.0.6"))).toEqual([
+    "error port-down node3",
+  ]);
+});
+
+test.each([
+  [mca({ btl: "^openib,^tcp" }), "transport-unavailable"],
+  [mca({ pml: "ob1", btl: "self,sm" }), "transport-unavailable"],
+  [mca({ pml: "ob1", btl_tcp_if_include: "bond0" }), "bootstrap-interface"],
+])("%o fails of %s", (env, cause) => {
+  expect(alarms(checked(infiniband(), "openmpi@5.0.6", env), ["error"])).toEqual([`error ${cause} ${ALL}`]);
+});
+
+test("a build without UCX cannot be asked for it", () => {
+  const libraries = [{ stack: "openmpi", version: "5.0.6", foundBy: "launcher", components: ["pml/ob1", "btl/tcp"] }];
+  const [finding] = checked(infiniband({ each: onHost({ libraries }) }), "openmpi", mca({ pml: "ucx" })).findings;
+  expect([finding.cause, finding.evidence[1]]).toEqual(["transport-unavailable", "this Open MPI has no UCX PML"]);
+});
+
+test("beside NCCL, MPI over TCP is no alarm", () => {
+  const env = mca({ pml: "ob1", btl: "tcp,self", btl_tcp_if_include: "10.0.0.0/24" });
+  expect(alarms(checked(infiniband(), "openmpi@4.1.4 nccl", env))).toEqual([]);
+});

@@ -1,0 +1,67 @@
+import { expect, test } from "vitest";
+import { alarms, checked, taken } from "../support/check.js";
+import { fit, infiniband, onDevice, onHost, onPort, roce, shiftGids, swapNames } from "../support/clusters.js";
+import { roceAdapter, settingsFile } from "../support/hosts.js";
+
+const first = (hosts, version, env) => taken(checked(hosts, `ucx@${version}`, env))[0];
+
+test.each([
+  ["1.15", "mlx5_1:1", "mlx5_1:1"],
+  ["1.15", "mlx5_1:1,mlx5_0:1", "mlx5_0:1+mlx5_1:1"],
+  ["1.15", "all", "mlx5_0:1+mlx5_1:1+mlx5_2:1"],
+  ["1.15", "ib0", "tcp"],
+  ["1.20", "mlx5_1", "none"],
+  ["1.21", "mlx5_1", "mlx5_1:1"],
+  ["1.20", "^mlx5_0:1", "none"],
+  ["1.21", "^mlx5_0:1", "mlx5_1:1+mlx5_2:1"],
+  ["1.21", "mlx5_[1-2]:1", "none"],
+  ["1.22", "mlx5_[1-2]:1", "mlx5_1:1+mlx5_2:1"],
+])("%s with UCX_NET_DEVICES=%s takes %s", (version, UCX_NET_DEVICES, ports) => {
+  expect(first(infiniband({ rails: 3 }), version, { UCX_NET_DEVICES })).toBe(ports);
+});
+
+test.each([
+  ["rc,sm", "mlx5_core", "mlx5_0:1"],
+  ["dc", "mlx5_core", "mlx5_0:1"],
+  ["dc,tcp", "bnxt_en", "tcp"],
+  ["^ib", "mlx5_core", "tcp"],
+  ["^tcp", "bnxt_en", "mlx5_0:1"],
+])("UCX_TLS=%s on %s gives %s", (UCX_TLS, driver, ports) => {
+  expect(first(infiniband({ each: onDevice({ driver }) }), "1.15", { UCX_TLS })).toBe(ports);
+});
+
+test("the automatic GID is each host's RoCE v2 IPv4 entry", () => {
+  const { choices } = checked(roce({ odd: shiftGids }), "ucx@1.15");
+  expect(choices.map((choice) => [choice.hosts.join(), choice.taken[0].gidIndex])).toEqual([
+    ["node1,node2", 3],
+    ["node3", 5],
+  ]);
+});
+
+test("slower storage ports are left alone, whatever their faults", () => {
+  const each = (made, id) => fit(made, roceAdapter(id, 5, { rateGbps: 25, subnet: 50 + id }));
+  const report = checked(infiniband({ rails: 2, each }), "ucx@1.15");
+  expect([taken(report)[0], alarms(report)]).toEqual(["mlx5_0:1+mlx5_1:1", []]);
+  expect(report.choices[0].rejected).toEqual([{ port: "mlx5_5:1", reason: "faster ports reach every peer" }]);
+});
+
+test("a host that UCX will not pair with falls back to TCP", () => {
+  const report = checked(
+    roce({ odd: onPort({ gids: roceAdapter(3, 0).device.ports[0].gids.slice(0, 2) }) }),
+    "ucx@1.15",
+  );
+  expect([taken(report), alarms(report)]).toEqual([["mlx5_0:1", "mlx5_0:1", "tcp"], ["warning gid-mismatch node3"]]);
+});
+
+test("pairing by subnet survives swapped names", () => {
+  const hosts = roce({ rails: 2, odd: swapNames });
+  expect(alarms(checked(hosts, "ucx@1.15", { UCX_IB_ROCE_LOCAL_SUBNET: "y" }))).toEqual([]);
+});
+
+test("ucx.conf counts from 1.11, loses to the environment, and is cited by line", () => {
+  const text = "# site\r\nUCX_NET_DEVICES = mlx5_1:1\r\n[Other]\r\nCPU model=Genoa\r\nUCX_TLS=tcp\r\n";
+  const hosts = infiniband({ rails: 2, each: onHost({ files: [settingsFile("ucx.conf", text)] }) });
+  expect(first(hosts, "1.10")).toBe("mlx5_0:1+mlx5_1:1");
+  expect(first(hosts, "1.11", { UCX_NET_DEVICES: "mlx5_0:1" })).toBe("mlx5_0:1");
+  expect(checked(hosts, "ucx@1.11").choices[0].settings).toEqual(["UCX_NET_DEVICES=mlx5_1:1 (/etc/ucx.conf line 2)"]);
+});
