@@ -1,5 +1,5 @@
 // Bundles the command and the two libraries into dist/. Commands load their own chunks, which keeps start-up short.
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -23,3 +23,13 @@ await build({
   banner: { js: 'import{createRequire as __require_}from"node:module";const require=__require_(import.meta.url);' },
   logLevel: "warning",
 });
+
+// The command begins as sh, to note for `run` what Node resets as it starts. To JavaScript the second line is a comment.
+const shell = ["src/supervise/caller.sh", "src/model/exec-intact.sh"]
+  .map((path) => readFileSync(path, "utf8"))
+  .join("");
+const header = `#!/bin/sh\n":" //; ${shell.trim().replaceAll("\n", "; ")}`;
+writeFileSync(
+  "dist/wireup.js",
+  readFileSync("dist/wireup.js", "utf8").replace(/^#!.*/, () => header),
+);

@@ -1,6 +1,7 @@
 export { type CheckOptions, check } from "./commands/check.js";
 export { type ExplainOptions, explain } from "./commands/explain.js";
 export { type PlanOptions, plan } from "./commands/plan.js";
+export { type RunOptions, run } from "./commands/run.js";
 export { collectorScript, type SurveyOptions, survey } from "./commands/survey.js";
 export { LogReader } from "./explain/log-reader.js";
 export { CAUSES, type CauseId } from "./model/causes.js";
@@ -11,3 +12,4 @@ export type { Diagnosis, ExplainReport } from "./model/explain-report.js";
 export type { Finding } from "./model/finding.js";
 export { expandHosts, foldHosts } from "./model/hostlist.js";
 export type { Plan } from "./model/plan.js";
+export type { RunReport } from "./model/run-report.js";

@@ -25,7 +25,10 @@ async function survey(options: Options, job: Job): Promise<Host[]> {
   return surveyHosts({
     ...(await liveTarget(options, job)),
     prefix: job.container?.prefix ?? [],
-    jobLines: jobLines(job, { folder: process.cwd(), env: process.env, sharesFiles }),
+    jobLines: [
+      ...jobLines(job, { folder: process.cwd(), env: process.env, sharesFiles }),
+      ...(options.countTraffic ? ["count_traffic=1"] : []),
+    ],
     onProgress: options.onProgress,
   });
 }

@@ -18,6 +18,8 @@ export interface LiveOptions {
   fanout?: number;
   /** Seconds for each host. */
   timeout?: number;
+  /** Also read how many packets each port has sent. */
+  countTraffic?: boolean;
 }
 
 export interface LiveTarget {

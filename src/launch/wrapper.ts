@@ -1,4 +1,5 @@
 import { UsageError } from "../model/errors.js";
+import { EXEC_INTACT, shieldFor } from "../model/exec-intact.js";
 import type { Changes } from "../model/plan.js";
 import {
   changedHosts,
@@ -13,17 +14,6 @@ import { WRAPPER_NAME } from "./prefixes.js";
 
 /** Linux's MAX_ARG_STRLEN. */
 const LONGEST_WORD_BYTES = 128 * 1024;
-
-/**
- * dash drops variables whose names are no identifiers, such as `a.b` and bash's exported functions. The kernel still
- * has them, so they go back in through env, as arguments and never as code.
- */
-const RESTORE_DROPPED = [
-  "set -f",
-  'IFS=$(printf "\\036")',
-  // biome-ignore lint/suspicious/noTemplateCurlyInString: this is shell
-  'for _v in $(tr "\\0" "\\036" </proc/$$/environ); do case ${_v%%=*} in ("$_v"|-*) ;; (*[!A-Za-z0-9_]*) set -- "$_v" "$@";; esac; done',
-];
 
 export interface WrapperSite {
   /** The word that the wrapper stands before. */
@@ -43,8 +33,7 @@ function findProgram({ program, searchFirst }: WrapperSite): string[] {
 /** The words to put before a rank's program so that it gets its host's settings. They end in `exec`. */
 export function wrapperWords(changes: Changes, hosts: readonly KnownHost[], site: WrapperSite): string[] {
   const perHost = changedHosts(changes);
-  // env takes any word with `=` for a variable, and nice is the POSIX way to pass one on.
-  const shield = site.program.includes("=") ? ['set -- nice -n 0 "$@"'] : [];
+  const shield = shieldFor(site.program);
   if (perHost.length === 0 && site.program.includes("/") && shield.length === 0) {
     const entries = Object.entries(changes.env);
     return [
@@ -64,9 +53,8 @@ export function wrapperWords(changes: Changes, hosts: readonly KnownHost[], site
     ...(perHost.some(([, { files }]) => Object.keys(files).length > 0) ? PRIVATE_FOLDER : []),
     ...(choice.length > 0 ? [choice.join(" ")] : []),
     ...findProgram(site),
-    ...shield,
-    ...RESTORE_DROPPED,
-    'exec env "$@"',
+    ...(shield.length > 0 ? [`set -- ${shield.join(" ")} "$@"`] : []),
+    EXEC_INTACT,
   ].join("; ");
   if (Buffer.byteLength(script) >= LONGEST_WORD_BYTES) {
     throw new UsageError("the per-host settings are too many for one command line; write them out with plan --shell");

@@ -37,6 +37,8 @@ export const Port = z.object({
   pkeys: z.array(z.object({ index: z.int(), key: z.int() })).optional(),
   /** Decimal text, by sysfs name. */
   counters: z.record(z.string(), z.string()).optional(),
+  /** Counters of sent packets, likewise. Only `run` reads them, before it launches. */
+  traffic: z.record(z.string(), z.string()).optional(),
   /** Equal on ports that one `ibnetdiscover` scan found connected. */
   fabricId: z.string().optional(),
   /** RoCE flow control, ECN and traffic class, by name. */

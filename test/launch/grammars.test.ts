@@ -109,6 +109,12 @@ test.each([
   expect((await jobOf(line)).program.join(" ")).toBe(program);
 });
 
+test("a tune file's parameters become a settings file", async () => {
+  expect((await jobOf(`${ompi} --tune tune ./x`, { files })).files).toEqual([
+    { name: "openmpi-mca-params.conf", path: "tune", scope: "named", text: "pml = ucx\n\n" },
+  ]);
+});
+
 test("a container is found under srun's options or before the program", async () => {
   expect((await jobOf("srun --container-image i.sqsh -N2 --container-mounts=/d:/d ./x")).container).toEqual({
     prefix: [],

@@ -2,6 +2,7 @@ import type { Register } from "../options.js";
 import { registerCheck } from "./check.js";
 import { registerExplain } from "./explain.js";
 import { registerPlan } from "./plan.js";
+import { registerRun } from "./run.js";
 import { registerSurvey } from "./survey.js";
 
 /** In the order of `--help`. Each loads its implementation only when it runs. */
@@ -10,7 +11,7 @@ export const COMMANDS: Register[] = [
   registerCheck,
   registerPlan,
   // probe
-  // run
+  registerRun,
   registerExplain,
   // bench
   // diff

@@ -57,17 +57,28 @@ function assignments(option: Option): Assignment[] {
   return isEnvList(option) ? envList(value) : [{ name: `OMPI_MCA_${first}`, value, global: true }];
 }
 
-function tuneFiles(options: readonly Option[], around: Surroundings): SettingsFile[] {
-  return allValues(options, "tune")
-    .flatMap((list) => list.split(","))
+function tuneFiles(options: readonly Option[], around: Surroundings): { path: string; text: string }[] {
+  const paths = allValues(options, "tune").flatMap((list) => list.split(","));
+  // The leftmost file wins.
+  return paths
     .filter((path) => !isUnexpanded(path))
-    .map((path) => ({ name: "openmpi-tune.conf", path, scope: "named", text: around.read(path) }));
+    .map((path) => ({ path, text: around.read(path).replace(/#.*|\r/g, "") }))
+    .reverse();
 }
 
-/** A tune file's `-x` entries. Its MCA parameters rank among the settings files, which the stack's model reads. */
-function tunedVariables({ text }: SettingsFile): Assignment[] {
-  const entries = text.replace(/#.*/g, "").matchAll(/(?:^|\s)--?x\s+(\w+)(?:[ \t]*=[ \t]*(?:"(.*?)"|'(.*?)'|(\S*)))?/g);
-  return [...entries].map(([, name = "", ...values]) => ({ name, value: values.find((v) => v !== undefined) }));
+function tunedVariables({ text }: { text: string }): Assignment[] {
+  const entries = text.matchAll(/(?:^|\s)--?x\s+(\w+)(?:[ \t]*=[ \t]*(?:(["'])(.*?)\2|(\S*)))?/g);
+  return [...entries].map(([, name = "", , inQuotes, bare]) => ({ name, value: inQuotes ?? bare }));
+}
+
+/** A tune file's parameters rank just above the user's own file, so they take the form of one. */
+function tunedParameters({ path, text }: { path: string; text: string }): SettingsFile {
+  const lines = text.split("\n").map((line) => {
+    const entries = [...line.matchAll(/(?:^|\s)--?mca\s+(\w+)\s+(?:(["'])(.*?)\2|(\S+))/g)];
+    const parameters = entries.map(([, name, , inQuotes, bare]) => `${name} = ${inQuotes ?? bare}`);
+    return /^\s*-/.test(line) ? parameters.join("\n") : line;
+  });
+  return { name: "openmpi-mca-params.conf", path, scope: "named", text: lines.join("\n") };
 }
 
 function underSlurm(groups: readonly Group[], around: Surroundings): boolean {
@@ -101,7 +112,7 @@ export const openMpi: Grammar = {
     if (has(options, "am")) around.note("The parameter set behind -am was not read.");
     const files = tuneFiles(options, around);
     const listed = envList(around.env[`OMPI_MCA_${ENV_LIST}`] ?? "");
-    return { files, assignments: [...files.flatMap(tunedVariables), ...listed] };
+    return { files: files.map(tunedParameters), assignments: [...files.flatMap(tunedVariables), ...listed] };
   },
   underSlurm,
   without(option, names) {

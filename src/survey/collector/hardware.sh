@@ -25,12 +25,14 @@ devices() {
   done
 }
 
-# Each read is a query to the firmware, so counters of traffic are passed over.
+# Each read is a query to the firmware, so counters of traffic are passed over, except before a launch.
 counters() {
   set -- $ib/*/ports/*/*counters/*err* $ib/*/ports/*/counters/link_downed $ib/*/ports/*/counters/*discards \
     $ib/*/ports/*/counters/*dropped $ib/*/ports/*/hw_counters/out_of_* $ib/*/ports/*/hw_counters/duplicate* \
     $ib/*/ports/*/hw_counters/*retrans*
   grep -H '' "$@"
+  [ -z "$count_traffic" ] || grep -H '' $ib/*/ports/*/counters/port_xmit_packets $ib/*/ports/*/hw_counters/sent_pkts \
+    $ib/*/ports/*/hw_counters/tx_pkts | sed 's,/[a-z_]*counters/,/traffic/,'
 }
 
 # GID tables have gaps, so all entries are read, but only those in use are sent.

@@ -5,7 +5,7 @@ main() {
   set +efu
   unset IFS CDPATH GREP_OPTIONS QUOTING_STYLE
   unset job_folder job_program job_launcher launcher_path mpi_launcher python_command python_script
-  unset objects companion reported torch wheel_nccl
+  unset count_traffic objects companion reported torch wheel_nccl
   unset open_mpi_etc open_mpi_components intel_prefix hp_prefix ucx_etc ucx_folder libfabric_etc has_timeout
   # WIREUP_ROOT lets a copied tree stand in for /sys, /proc, /dev and /etc.
   root=$WIREUP_ROOT process=self tool_seconds=20

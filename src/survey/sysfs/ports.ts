@@ -31,6 +31,9 @@ export function readPort(folder: Entry, number: number, iwarp: boolean): Port {
     guid: ownGid?.slice(20).replaceAll(":", ""),
     pkeys: readPkeys(folder),
     counters: readCounters(folder),
+    traffic: nonEmpty(
+      Object.fromEntries(folder.names("traffic").map((name) => [name, folder.text(`traffic/${name}`) ?? ""])),
+    ),
   });
 }
 

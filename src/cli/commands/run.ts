@@ -1,0 +1,46 @@
+import { examples, jobCommand, positiveNumber, type Register } from "../options.js";
+import { emit, styleOf } from "../output.js";
+
+/** A caller can tell these from an exit status, and they leave no core file of wireup's own. */
+const RAISED_AGAIN = ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"];
+
+export const registerRun: Register = (program, launch) => {
+  jobCommand(program, "run")
+    .description("check a job, launch it, watch it, and name the cause if it fails")
+    .usage("[options] -- <launch command>")
+    .option("--fix", "work out the settings that mend the job, and apply them")
+    .option("--plan <file>", "apply a saved plan")
+    .option("--force", "launch in spite of errors")
+    .option("--startup-timeout <seconds>", "stop a job that is stuck by then, or floods its log", positiveNumber)
+    .addHelpText(
+      "after",
+      examples(
+        "wireup run -- mpirun -H node01,node02 ./solver",
+        "wireup run --fix --startup-timeout 120 -- srun ./train",
+        "wireup run --plan plan.json -- mpiexec -f hosts -n 64 ./solver",
+      ),
+    )
+    .action(async (options) => {
+      const { run } = await import("../../commands/run.js");
+      const { renderDecision, renderOutcome, renderStop } = await import("../../report/text/run.js");
+      const { onProgress } = await import("../progress.js");
+      const style = styleOf(process.stderr, options);
+      const say = (text: string): void => void (text && process.stderr.write(`${text}\n`));
+      const report = await run({
+        ...options,
+        launch,
+        onProgress,
+        onDecision: (decision) => say(renderDecision(decision, style)),
+        onStop: (stop) => say(renderStop(stop, style)),
+      });
+      const outcome = renderOutcome(report, style);
+      // Once it is launched, the job owns standard output.
+      if (options.json) say(`${outcome}${report.launched ? "\n" : ""}`);
+      if (options.json || options.html || outcome) {
+        await emit(report, () => outcome, options, options.json && !report.launched ? process.stdout : process.stderr);
+      }
+      process.exitCode = report.status;
+      const signal = RAISED_AGAIN.find((name) => name === report.signal);
+      if (signal) process.once("beforeExit", () => process.removeAllListeners(signal).kill(process.pid, signal));
+    });
+};

@@ -1,0 +1,67 @@
+import { applyChanges, runnable } from "../launch/apply.js";
+import type { Cluster } from "../model/cluster.js";
+import { UsageError } from "../model/errors.js";
+import { fails } from "../model/findings.js";
+import { foldHostsBriefly } from "../model/hostlist.js";
+import type { Job } from "../model/job.js";
+import type { RunReport } from "../model/run-report.js";
+import { parseStackSpec } from "../model/stack-spec.js";
+import { checkSubject } from "./check.js";
+import { type JobOptions, loadJob } from "./job.js";
+import { planSubject } from "./plan.js";
+import { readPlan } from "./plan-file.js";
+import { loadCluster, type SourceOptions } from "./source.js";
+
+export interface PreflightOptions extends SourceOptions, Pick<JobOptions, "launcher" | "stack"> {
+  launch: string[];
+  /** Work out a plan and apply it. */
+  fix?: boolean;
+  /** A plan file to apply. */
+  plan?: string;
+  /** Launch in spite of errors. */
+  force?: boolean;
+  /** Count warnings as errors. */
+  strict?: boolean;
+}
+
+export type Decision = Pick<RunReport, "launched" | "launch" | "warnings" | "check" | "plan">;
+
+/** A survey that could not run says nothing about the job, so it must not stop it. */
+async function survey(options: PreflightOptions, job: Job): Promise<{ cluster?: Cluster; warnings: string[] }> {
+  const skipped = (why: string) => ({ warnings: [`The job was not checked${options.fix ? " or fixed" : ""}: ${why}`] });
+  const named = options.from?.length || options.hosts || options.hostfile || options.via === "local";
+  if (job.underSlurm && job.hosts.length === 0 && !named) {
+    return skipped("Slurm has yet to choose its hosts. Run wireup inside salloc or sbatch.");
+  }
+  const cluster = await loadCluster({ ...options, countTraffic: true }, job);
+  const silent = cluster.hosts.filter(({ unreachable }) => unreachable);
+  if (silent.length === 0 || options.from?.length) return { cluster, warnings: [] };
+  const names = foldHostsBriefly(silent.map(({ name }) => name));
+  const why = `${names} could not be surveyed (${silent[0]?.unreachable}).`;
+  const answered = cluster.hosts.filter(({ unreachable }) => !unreachable);
+  const ways = answered.flatMap(({ collectedVia }) => (collectedVia === "local" ? [] : (collectedVia ?? [])));
+  if (ways.length === 0) return skipped(why);
+  // Where the survey goes the launcher's own way and works for other hosts, the launcher will fail on these too.
+  if (ways.includes(job.underSlurm ? "srun" : "ssh")) return { cluster, warnings: [] };
+  return { cluster: { ...cluster, hosts: answered }, warnings: [`Part of the job was not checked: ${why}`] };
+}
+
+/** Surveys, plans and checks, and decides what to launch. */
+export async function preflight(
+  options: PreflightOptions,
+): Promise<{ job: Job; cluster?: Cluster; decision: Decision }> {
+  if (options.launch.length === 0)
+    throw new UsageError("give the launch command after --, as in wireup run -- mpirun ./app");
+  if (options.fix && options.plan !== undefined) throw new UsageError("give --fix or --plan, not both");
+  const stacks = (options.stack ?? []).map(parseStackSpec);
+  const saved = options.plan === undefined ? undefined : await readPlan(options.plan);
+  // The job starts here, so this environment counts even where the hosts' facts are saved ones.
+  const job = await loadJob({ ...options, from: undefined });
+  const { cluster, warnings } = await survey(options, job);
+  const subject = cluster && { job, cluster, stacks };
+  const plan = saved ?? (subject && options.fix ? planSubject(subject) : undefined);
+  const check = subject && checkSubject(subject, plan);
+  const launch = plan ? applyChanges(job, plan, cluster?.hosts) : runnable(job.command);
+  const launched = options.force === true || !fails(check?.findings ?? [], options.strict);
+  return { job, cluster, decision: { launched, launch, warnings, check, plan: plan && { ...plan, launch } } };
+}

@@ -1,0 +1,108 @@
+import { randomUUID } from "node:crypto";
+import { isatty } from "node:tty";
+import { LogReader } from "../explain/log-reader.js";
+import type { Host } from "../model/cluster.js";
+import type { Job } from "../model/job.js";
+import { portsOf } from "../model/ports.js";
+import type { RunReport, Stop, Traffic } from "../model/run-report.js";
+import { type CallerState, callerState } from "../supervise/caller.js";
+import { type RunningJob, startLauncher } from "../supervise/launcher.js";
+import { markName } from "../supervise/look.js";
+import { openOutput, type StreamName } from "../supervise/output.js";
+import { trafficOf } from "../supervise/traffic.js";
+import type { LiveOptions } from "./live-target.js";
+import { type Decision, type PreflightOptions, preflight } from "./run-preflight.js";
+import { floodStop, hangAtDeadline, lookAtHosts, type Watch } from "./run-watch.js";
+
+export interface RunOptions extends PreflightOptions {
+  /** Stop a job that is stuck in start-up after this many seconds, or that floods its log with a fatal error. */
+  startupTimeout?: number;
+  /** Called before the launch, or in its place. */
+  onDecision?(decision: Decision): void;
+  /** Called just before wireup stops the job. */
+  onStop?(stop: Stop): void;
+}
+
+/** As timeout(1) has it. */
+const STOPPED_STATUS = 124;
+
+/** A program that gets the terminal itself would change its buffering behind a pipe, so it keeps the terminal. */
+function watchedStreams({ launcher, command }: Job): StreamName[] {
+  if (launcher === "srun" && command.some((word) => word.startsWith("--pty"))) return [];
+  return isatty(1) && (launcher === "none" || launcher === "torchrun") ? ["stderr"] : ["stdout", "stderr"];
+}
+
+async function supervise(options: RunOptions, job: Job, decision: Decision, caller: CallerState) {
+  const ended = new AbortController();
+  const id = randomUUID();
+  const reader = new LogReader();
+  const { startupTimeout: timeoutSeconds = 0 } = options;
+  // With saved facts, wireup itself contacts no host.
+  const reach: LiveOptions = options.from?.length ? { via: "local" } : options;
+  const watch: Watch = {
+    options: reach,
+    job,
+    mark: id,
+    check: decision.check,
+    reader,
+    timeoutSeconds,
+    ended: ended.signal,
+  };
+  let stop: Stop | undefined;
+  let flooded = false;
+  const stopFor = (reason: Stop | undefined): void => {
+    if (!reason || stop || ended.signal.aborted) return;
+    stop = reason;
+    options.onStop?.(reason);
+    running.stop();
+  };
+  const running: RunningJob = await startLauncher({
+    words: decision.launch,
+    mark: [markName(job), id],
+    caller,
+    output: openOutput(watchedStreams(job)),
+    onExit: () => ended.abort(),
+    onOutput(stream, chunk) {
+      reader.write(stream, chunk);
+      const flood = timeoutSeconds > 0 && !flooded ? reader.flood() : undefined;
+      if (!flood) return;
+      flooded = true;
+      void floodStop(watch, flood.text).then(stopFor);
+    },
+  });
+  if (timeoutSeconds > 0) void hangAtDeadline(watch).then(stopFor);
+  return { ending: await running.ended, stop, reader };
+}
+
+async function trafficSince(
+  hosts: Host[],
+  options: RunOptions,
+  job: Job,
+  { check }: Decision,
+): Promise<Traffic | undefined> {
+  // Ranks on one host share memory, so its ports say nothing.
+  if (hosts.length < 2 || options.from?.length || !hosts.flatMap(portsOf).some(({ port }) => port.traffic))
+    return undefined;
+  const via = hosts.every(({ collectedVia }) => collectedVia === "ssh") ? "ssh" : options.via;
+  const { looks } = await lookAtHosts({ ...options, via }, job);
+  return trafficOf(hosts, check?.rails ?? [], looks);
+}
+
+/** Checks the job, launches it on this process's own standard streams, watches it, and explains a failure. */
+export async function run(options: RunOptions): Promise<RunReport> {
+  const caller = callerState();
+  for (const signal of caller.ignored) process.on(signal, () => {});
+  const { job, cluster, decision } = await preflight(options);
+  const report = { schemaVersion: 1, command: "run", ...decision } as const;
+  options.onDecision?.(decision);
+  if (!decision.launched) return { ...report, status: 1 };
+
+  const { ending, stop, reader } = await supervise(options, job, decision, caller);
+  const outcome = stop ? { status: STOPPED_STATUS, stop } : { status: ending.status, signal: ending.signal };
+  if (ending.interrupted) return { ...report, ...outcome };
+  const failed = outcome.status !== 0;
+  const explanation = failed ? reader.report(decision.check?.findings) : undefined;
+  const traffic = await trafficSince(cluster?.hosts ?? [], options, job, decision);
+  // A failed job may never have come to send anything.
+  return { ...report, ...outcome, explanation, traffic: failed && traffic?.transport !== "rdma" ? undefined : traffic };
+}

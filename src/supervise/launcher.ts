@@ -1,0 +1,104 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import { constants } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { EXEC_INTACT, shieldFor } from "../model/exec-intact.js";
+import { type CallerState, readProc } from "./caller.js";
+import type { Output, OutputListener } from "./output.js";
+import { forwardSignals } from "./signals.js";
+
+export interface Launch {
+  words: readonly string[];
+  /** A variable, with a value of this run's own, by which the job's processes are known. */
+  mark: [name: string, value: string];
+  caller: CallerState;
+  output: Output;
+  onOutput: OutputListener;
+  onExit(): void;
+}
+
+export interface Ending {
+  /** As a shell would show it: 128 and the signal's number, if a signal ended the launcher. */
+  status: number;
+  signal?: NodeJS.Signals;
+  /** Someone told wireup to end the job. */
+  interrupted: boolean;
+}
+
+export interface RunningJob {
+  /** Settles once the launcher has ended and its output has been passed on. */
+  ended: Promise<Ending>;
+  stop(): void;
+}
+
+/** The time that a launcher gets to end its remote ranks. */
+const LAUNCHER_GRACE_MS = 15_000;
+const STRAGGLER_GRACE_MS = 2000;
+const POLL_MS = 50;
+
+function restoring({ openFiles, ignored }: CallerState): string {
+  const limit = openFiles && /^\w+$/.test(openFiles) ? [`ulimit -Sn ${openFiles} 2>/dev/null`] : [];
+  const traps = ignored.map((signal) => `trap "" ${constants.signals[signal]}`);
+  return [...limit, ...traps, EXEC_INTACT].join("; ");
+}
+
+/** A zombie has no environment, so it does not count. */
+function markedProcesses(mark: string): number[] {
+  const pids = readProc("self/stat") ? readdirSync("/proc").filter((name) => /^\d+$/.test(name)) : [];
+  return pids.filter((pid) => readProc(`${pid}/environ`).includes(`${mark}\0`)).map(Number);
+}
+
+async function endStragglers(mark: string): Promise<void> {
+  for (const signal of ["SIGTERM", "SIGKILL"]) {
+    for (const pid of markedProcesses(mark)) {
+      try {
+        process.kill(pid, signal);
+      } catch {
+        // It has just ended.
+      }
+    }
+    for (let waited = 0; waited < STRAGGLER_GRACE_MS && markedProcesses(mark).length > 0; waited += POLL_MS) {
+      await sleep(POLL_MS);
+    }
+  }
+}
+
+/** Starts the launcher as the caller's shell would have, and stays between the two until it ends. */
+export async function startLauncher({ words, mark, caller, output, onOutput, onExit }: Launch): Promise<RunningJob> {
+  const signals = await forwardSignals();
+  const last = Math.max(2, ...caller.descriptors);
+  const extra = Array.from({ length: last - 2 }, (_, index) => index + 3);
+  const child = spawn("/bin/sh", ["-c", restoring(caller), "wireup", ...shieldFor(words[0] ?? ""), ...words], {
+    env: { ...process.env, [mark[0]]: mark[1] },
+    stdio: [0, ...output.descriptors, ...extra.map((fd) => (caller.descriptors.includes(fd) ? fd : "ignore"))],
+  });
+  signals.attach(child);
+  const relays = output.relay(onOutput);
+  let killer: NodeJS.Timeout | undefined;
+
+  const end = async (): Promise<Ending> => {
+    try {
+      const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals | null];
+      clearTimeout(killer);
+      onExit();
+      const interrupted = signals.received.has("SIGINT") || signals.received.has("SIGTERM");
+      const drained = (await Promise.all(relays.map((relay) => relay.drain()))).every(Boolean);
+      // A daemon that a finished job started on purpose has let go of the output, and stays.
+      if (!drained || killer || signal || interrupted) await endStragglers(mark.join("="));
+      if (!drained) await Promise.all(relays.map((relay) => relay.drain()));
+      return signal
+        ? { status: 128 + constants.signals[signal], signal, interrupted }
+        : { status: code ?? 1, interrupted };
+    } finally {
+      for (const relay of relays) relay.close();
+      await signals.close();
+    }
+  };
+  return {
+    ended: end(),
+    stop() {
+      if (child.kill("SIGTERM")) killer ??= setTimeout(() => child.kill("SIGKILL"), LAUNCHER_GRACE_MS);
+    },
+  };
+}
