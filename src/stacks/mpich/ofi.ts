@@ -12,9 +12,11 @@ import type { RankContext } from "../stack.js";
 import { cvar, type Flavour } from "./cvars.js";
 
 const nicBehaviour = byVersion([
-  { since: "3.4", multiNic: false, preferredNic: false },
-  { since: "4.0", multiNic: true },
+  { since: "3.4", multiNic: false, mostNics: -1, stripes: false, preferredNic: false },
+  { since: "4.0", multiNic: true, stripes: true },
+  { since: "4.2", stripes: false },
   { since: "4.3", preferredNic: true },
+  { since: "5.0", mostNics: 1 },
 ]);
 
 /** By capability score, in which the slow sockets provider (5) beats verbs;ofi_rxm and tcp (4). */
@@ -35,18 +37,24 @@ export function predictOverOfi(context: RankContext, flavour: Flavour, builtFor:
 }
 
 function chooseNics(ports: HostPort[], context: RankContext, flavour: Flavour): NicChoice {
-  const { multiNic, preferredNic } = nicBehaviour(flavour.baseVersion(context.version(flavour.name)));
-  const number = (name: string): number => cInteger(cvar(context.env, flavour, `CH4_OFI_${name}`)?.value ?? "-1");
-  const only = (place: HostPort[], reason: string): NicChoice => ({
-    ports: place,
+  const usual = nicBehaviour(flavour.baseVersion(context.version(flavour.name)));
+  const number = (name: string, otherwise: number): number =>
+    cInteger(cvar(context.env, flavour, `CH4_OFI_${name}`)?.value ?? String(otherwise));
+  const alike = (chosen: HostPort[], reason: string): NicChoice => ({
+    ports: chosen,
     pairing: "position",
     reason,
-    passedOver: "all ranks take one adapter",
+    passedOver: "all ranks take the same adapters",
   });
   const onPci = ports.filter(({ device }) => !/^(rdma_rxe|siw)$/.test(driverOf(device) ?? ""));
-  if (!multiNic || onPci.length === 0) return only(ports.slice(0, 1), "the first adapter that libfabric lists");
-  const most = number("MAX_NICS");
+  if (!usual.multiNic || onPci.length === 0) return alike(ports.slice(0, 1), "the first adapter that libfabric lists");
+  const most = number("MAX_NICS", usual.mostNics);
   const nics = onPci.slice(0, most === -1 ? undefined : Math.max(most, 1)).sort(byDeviceName);
-  const preferred = preferredNic ? nics[number("PREF_NIC")] : undefined;
-  return preferred ? only([preferred], "CH4_OFI_PREF_NIC picks it") : roundRobin(nics, context);
+  const preferred = usual.preferredNic ? nics[number("PREF_NIC", -1)] : undefined;
+  if (preferred) return alike([preferred], "CH4_OFI_PREF_NIC picks it");
+  const choice = roundRobin(nics, context);
+  const stripes = number("ENABLE_MULTI_NIC_STRIPING", Number(usual.stripes)) !== 0;
+  return stripes && choice.ports.length < nics.length
+    ? { ...choice, ports: nics, reason: "large messages are striped over all adapters" }
+    : choice;
 }

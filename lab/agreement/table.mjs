@@ -1,0 +1,70 @@
+// The generated part of docs/agreement.md.
+import { readFileSync, writeFileSync } from "node:fs";
+import { LIBRARIES } from "./libraries.mjs";
+import { outcomeOf } from "./score.mjs";
+
+const GENERATED = /(<!-- table start -->\n)[\s\S]*(<!-- table end -->)/;
+
+const distinct = (items) => [...new Set(items)];
+const carrier = (transport, ports) => (transport === "rdma" ? ports.toSorted().join(" ") : transport);
+const markdown = (header, lines) =>
+  [header, header.map(() => "---"), ...lines].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+
+/** What the job did and what check said, in a few words each. */
+export function describeRun({ observation, report }) {
+  const { works, ports } = outcomeOf(observation);
+  const used = Object.values(ports).map((names) => carrier(names.length > 0 ? "rdma" : "tcp", names));
+  const failure = [124, 137].includes(observation.status) ? "hangs" : "fails";
+  const errors = distinct(report.findings.filter(({ severity }) => severity === "error").map(({ cause }) => cause));
+  const selected = report.selections.map((selection) => carrier(selection.transport, selection.ports));
+  return [
+    works ? distinct(used).join(" / ") : failure,
+    errors.length > 0 ? `error: ${errors.join(", ")}` : distinct(selected).join(" / "),
+  ];
+}
+
+function settingsOf({ mca, env, exported, ranksPerHost, datConf = [] }) {
+  const pairs = Object.entries({ ...mca, ...exported, ...env }).map(([name, value]) => `${name}=${value}`);
+  const entries = distinct(datConf).map((line) => line.replace(/ u2\.0 \S+| dapl\.2\.0|\.so\.2| ""$/g, ""));
+  const words = [...pairs, ...entries].map((text) => `\`${text.replaceAll("|", "\\|")}\``);
+  return [...words, ...(ranksPerHost ? [`${ranksPerHost} ranks a host`] : [])].join(" ");
+}
+
+function totals(title, rows) {
+  const count = (test) => rows.filter(test).length;
+  const agree = count(({ disagreement }) => !disagreement);
+  return [
+    title,
+    rows.length,
+    count(({ scenario }) => scenario.healthy),
+    count(({ observation }) => outcomeOf(observation).works),
+    `${agree} (${((100 * agree) / rows.length).toFixed(1)}%)`,
+    count(({ disagreement }) => disagreement === "false error"),
+  ];
+}
+
+export function writeTable(page, rows) {
+  const groups = Object.entries(LIBRARIES).map(([name, { title }]) => [
+    title,
+    rows.filter(({ scenario }) => scenario.library === name),
+  ]);
+  const summary = markdown(
+    ["Library", "Scenarios", "Healthy", "Jobs that work", "Agree", "False errors"],
+    [...groups, ["**All**", rows]].map((group) => totals(...group)),
+  );
+  const details = groups.map(([title, members]) => {
+    const lines = members.map((row) => [
+      row.scenario.name.split("/")[1],
+      row.scenario.state,
+      settingsOf(row.scenario),
+      ...describeRun(row),
+      row.disagreement ? `**no: ${row.disagreement}**` : "yes",
+    ]);
+    return `### ${title}\n\n${markdown(["Scenario", "Hosts", "Settings", "Real job", "Check", "Agree"], lines)}`;
+  });
+  const text = [summary, ...details].join("\n\n");
+  writeFileSync(
+    page,
+    readFileSync(page, "utf8").replace(GENERATED, (_, start, end) => `${start}\n${text}\n\n${end}`),
+  );
+}
