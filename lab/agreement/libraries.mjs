@@ -40,12 +40,14 @@ export const LIBRARIES = {
     title: "Open MPI 4.1.4 (UCX 1.13.1, libfabric 1.17)",
     compile: ["mpicc.openmpi"],
     finished: RING_OK,
+    launcher: "openmpi",
     launch: openMpi("mpirun.openmpi"),
   },
   mpich: {
     title: "MPICH 4.0.2 (UCX 1.13.1)",
     compile: ["mpicc.mpich"],
     finished: RING_OK,
+    launcher: "hydra",
     launch: hydra("mpiexec.mpich", { UCX_LOG_LEVEL: "info" }),
   },
   openmpi5: {
@@ -53,6 +55,7 @@ export const LIBRARIES = {
     conda: "openmpi",
     compile: linkWith(`${CONDA}/openmpi`),
     finished: RING_OK,
+    launcher: "openmpi",
     launch: openMpi(`${CONDA}/openmpi/bin/mpirun`),
   },
   mvapich: {
@@ -60,6 +63,7 @@ export const LIBRARIES = {
     conda: "mvapich",
     compile: linkWith(`${CONDA}/mvapich`),
     finished: RING_OK,
+    launcher: "hydra",
     launch: hydra(`${CONDA}/mvapich/bin/mpiexec`, { UCX_LOG_LEVEL: "info", MPIR_CVAR_DEBUG_SUMMARY: "1" }),
   },
   intelmpi: {
@@ -68,6 +72,7 @@ export const LIBRARIES = {
     // The run-time package has no header, and Intel MPI shares MPICH's binary interface.
     compile: linkWith(INTEL, "/usr/include/x86_64-linux-gnu/mpich"),
     finished: RING_OK,
+    launcher: "intel-hydra",
     launch: hydra(
       `${INTEL}/bin/mpiexec`,
       { I_MPI_DEBUG: "4", PSM3_IDENTIFY: "1" },
@@ -91,9 +96,23 @@ export function launchOf(scenario) {
   return LIBRARIES[scenario.library].launch(scenario, `/share/ring-${scenario.library}`);
 }
 
-/** What follows `wireup check`. For MPI that is only the launch command: the survey must find the library itself. */
-export function checkArguments(scenario, { live = true } = {}) {
-  const { stack } = LIBRARIES[scenario.library];
-  const options = stack ? ["--stack", stack, ...(live ? ["--hosts", "node1,node2"] : [])] : [];
-  return [...options, "--", ...launchOf(scenario)];
+/** For MPI this is only the launch command: the survey must find the library itself. */
+export function surveyArguments(scenario) {
+  return [...(LIBRARIES[scenario.library].stack ? ["--hosts", "node1,node2"] : []), "--", ...launchOf(scenario)];
+}
+
+export function checkArguments(scenario) {
+  return [...stackOption(scenario), ...surveyArguments(scenario)];
+}
+
+/** Away from the lab, `mpirun --version` cannot tell whose launcher it is. */
+export function savedCheckArguments(scenario, snapshot) {
+  const { launcher } = LIBRARIES[scenario.library];
+  const options = launcher ? ["--launcher", launcher] : stackOption(scenario);
+  return ["--from", snapshot, ...options, "--", ...launchOf(scenario)];
+}
+
+function stackOption({ library }) {
+  const { stack } = LIBRARIES[library];
+  return stack ? ["--stack", stack] : [];
 }

@@ -4,7 +4,7 @@ import { rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { load, pathOf, save } from "./cache.mjs";
-import { checkArguments, LIBRARIES } from "./libraries.mjs";
+import { LIBRARIES, savedCheckArguments } from "./libraries.mjs";
 import { SCENARIOS } from "./scenarios.mjs";
 import { disagreementOf } from "./score.mjs";
 import { describeRun, writeTable } from "./table.mjs";
@@ -43,7 +43,7 @@ function record() {
 
 function rescore() {
   for (const scenario of chosen.filter((candidate) => load(candidate, "snapshot"))) {
-    const saved = ["--from", pathOf(scenario, "snapshot"), ...checkArguments(scenario, { live: false })];
+    const saved = savedCheckArguments(scenario, pathOf(scenario, "snapshot"));
     const check = spawnSync(process.execPath, [path("dist/wireup.js"), "check", "--json", ...saved], {
       encoding: "utf8",
     });

@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { shellCommand } from "../../src/model/shell.js";
 import { replaceFile } from "../tests/support/faults.js";
 import { asRoot, countingPackets, run, wireup } from "../tests/support/lab.js";
-import { checkArguments, LIBRARIES, launchOf } from "./libraries.mjs";
+import { checkArguments, LIBRARIES, launchOf, surveyArguments } from "./libraries.mjs";
 import { STATES } from "./states.js";
 
 const HOSTS = ["node1", "node2"];
@@ -69,5 +69,5 @@ export async function predict(scenario) {
 
 /** The facts behind the prediction, so that a mended model can be scored again without the lab. */
 export async function snapshot(scenario) {
-  return (await wireup(["survey", "--json", ...checkArguments(scenario)])).json();
+  return (await wireup(["survey", "--json", ...surveyArguments(scenario)])).json();
 }
