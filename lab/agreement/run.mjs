@@ -23,18 +23,23 @@ const { values: options, positionals: patterns } = parseArgs({
 const steps = options.steps.split(",");
 const chosen = SCENARIOS.filter(({ name }) => patterns.length === 0 || patterns.some((text) => name.match(text)));
 
+/** RDMA CM stays deaf on a Soft-RoCE port that has been down, so ports go down last, and rail 1 before rail 2. */
+function damage({ state }) {
+  return ["rail 1 down", "rail 2 down", "both rails down"].findIndex((start) => state.startsWith(start));
+}
+
 function record() {
   if (options.fresh)
     for (const scenario of chosen) for (const step of steps) rmSync(pathOf(scenario, step), { force: true });
-  const missing = (scenario) => steps.filter((step) => !load(scenario, step));
-  const pending = chosen.filter((scenario) => missing(scenario).length > 0);
+  const isPending = (scenario) => steps.some((step) => !load(scenario, step));
+  const pending = chosen.filter(isPending).sort((a, b) => damage(a) - damage(b));
   const packages = new Set(pending.flatMap(({ library }) => LIBRARIES[library].conda ?? []));
   if (packages.size > 0) execFileSync(path("lab/conda.sh"), [...packages], { stdio: "inherit" });
   for (const swapped of ["", "2"]) {
     const batch = pending.filter(({ state }) => state.startsWith("cables swapped") === Boolean(swapped));
     if (batch.length === 0) continue;
     const seconds = options.seconds && Number(options.seconds);
-    const order = JSON.stringify({ work: batch.map((scenario) => [scenario.name, missing(scenario)]), seconds });
+    const order = JSON.stringify({ names: batch.map(({ name }) => name), steps, seconds });
     const env = { LAB_TIMEOUT: "14400", ...process.env, LAB_HOSTS: "2", LAB_SWAPPED: swapped, AGREEMENT_RECORD: order };
     spawnSync(path("lab/test.sh"), ["agreement"], { env, stdio: "inherit" });
     if (seconds) break;

@@ -1,6 +1,6 @@
 // Real libraries against `wireup check`. lab/agreement/run.mjs uses this file to record every scenario.
 import { expect, test } from "vitest";
-import { save } from "../agreement/cache.mjs";
+import { load, save } from "../agreement/cache.mjs";
 import { SCENARIOS } from "../agreement/scenarios.mjs";
 import { disagreementOf } from "../agreement/score.mjs";
 import { observe, predict, prepare, snapshot } from "../agreement/trial.js";
@@ -22,13 +22,14 @@ const STEPS = { observation: observe, snapshot, prediction: predict };
 const named = (name) => SCENARIOS.find((scenario) => scenario.name === name);
 
 if (process.env.AGREEMENT_RECORD) {
-  const { work, seconds } = JSON.parse(process.env.AGREEMENT_RECORD);
+  const { names, steps, seconds } = JSON.parse(process.env.AGREEMENT_RECORD);
   const started = Date.now();
-  test.for(work)("records %s", async ([name, steps], { skip }) => {
+  test.for(names)("records %s", async (name, { skip }) => {
     skip(seconds !== undefined && Date.now() - started > seconds * 1000);
     const scenario = named(name);
-    await prepare(scenario);
-    for (const step of steps) save(scenario, step, await STEPS[step](scenario));
+    const missing = steps.filter((step) => !load(scenario, step));
+    if (missing.length > 0) await prepare(scenario);
+    for (const step of missing) save(scenario, step, await STEPS[step](scenario));
   });
 } else {
   test.each(SUBSET)("check agrees with %s", async (name) => {

@@ -80,9 +80,11 @@ function environmentOf(host: Host, fromJob: readonly Setting[], planned: EnvChan
 
 /** What the survey found of a library describes it only while `--stack` names no other release. */
 function libraryAsNamed(host: Host, stack: StackName, specs: readonly StackSpec[]): Partial<Library> | undefined {
-  const found = libraryOf(host, stack);
+  const surveyed = libraryOf(host, stack);
   const spec = specs.findLast(({ name }) => name === stack);
-  if (!spec?.version) return found ?? (spec && { stack });
-  const same = found && (found.version === undefined || `${found.version}.`.startsWith(`${spec.version}.`));
+  if (!spec) return surveyed;
+  const found = { stack, ...surveyed, foundBy: undefined };
+  if (!spec.version) return found;
+  const same = found.version === undefined || `${found.version}.`.startsWith(`${spec.version}.`);
   return same ? { ...found, version: found.version ?? spec.version } : { stack, version: spec.version };
 }

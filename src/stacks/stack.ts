@@ -17,7 +17,7 @@ export interface RankContext {
   env: Settings;
   /** The host's settings files, then the job's, then the plan's (scope `named`, path `plan:NAME`). */
   files: readonly SettingsFile[];
-  /** The stack as named by `--stack` or found on the host; absent if neither shows it. */
+  /** The stack as named by `--stack` or found on the host; absent if neither shows it. A named one has no `foundBy`. */
   library(stack: StackName): Partial<Library> | undefined;
   /** The version to model: the library's own, or the stack's usual one where that is not known. */
   version(stack: StackName): string;

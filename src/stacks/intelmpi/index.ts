@@ -1,5 +1,5 @@
 import { intelMpiClassic } from "../dapl/intelmpi.js";
-import { compareProviders } from "../libfabric/compare.js";
+import { compareOfi } from "../libfabric/compare.js";
 import { libfabric } from "../libfabric/index.js";
 import type { HostOutcome, RankContext, Stack } from "../stack.js";
 import { intelBehaviour } from "./history.js";
@@ -17,7 +17,7 @@ export const intelmpi: Stack = {
     overOfi(context) ? libfabric.settings(ofiContext(context)) : intelMpiClassic.settings(context),
   predict: (context) => (overOfi(context) ? predictIntelOfi(context) : intelMpiClassic.predict(context)),
   compare: (outcomes) => [
-    ...compareProviders(outcomes.filter(({ context }) => overOfi(context))),
+    ...compareOfi(outcomes.filter(({ context }) => overOfi(context))),
     ...intelMpiClassic.compare(outcomes.filter(({ context }) => !overOfi(context))),
   ],
   steer: (outcome, ports) =>

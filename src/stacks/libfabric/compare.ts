@@ -1,6 +1,7 @@
 import { disagreement } from "../../model/collections.js";
-import type { Finding } from "../../model/finding.js";
-import { evidenceByHosts } from "../../model/findings.js";
+import type { Fault, Finding } from "../../model/finding.js";
+import { evidenceByHosts, type HostFault, mergeFaults } from "../../model/findings.js";
+import { type HostPort, ipv4AddressesOf } from "../../model/ports.js";
 import type { HostOutcome } from "../stack.js";
 
 /** The provider in a path such as `ch4 ofi verbs;ofi_rxm`. */
@@ -8,8 +9,40 @@ export function providerIn(path: string): string | undefined {
   return /\bofi (\S+)/.exec(path)?.[1];
 }
 
+/** What can differ between hosts under libfabric, whatever library sits on it. */
+export function compareOfi(outcomes: readonly HostOutcome[]): Finding[] {
+  return [...unlikeProviders(outcomes), ...unlikeAddressFamilies(outcomes)];
+}
+
+/** The verbs provider binds to a port's IPv6 link-local address when it has no other. */
+function unlikeAddressFamilies(outcomes: readonly HostOutcome[]): Finding[] {
+  const lacking: HostFault[] = [];
+  let othersHaveIpv4 = false;
+  for (const { prediction } of outcomes) {
+    for (const { place } of providerIn(prediction.path) === "verbs;ofi_rxm" ? prediction.taken : []) {
+      const addresses = ipv4AddressesOf(place);
+      if (addresses?.length) othersHaveIpv4 = true;
+      else if (addresses) lacking.push({ host: place.host.name, fault: lacksIpv4(place) });
+    }
+  }
+  return othersHaveIpv4 ? mergeFaults(lacking) : [];
+}
+
+function lacksIpv4({ name, port }: HostPort): Fault {
+  return {
+    cause: "rdma-cm-no-address",
+    severity: "error",
+    message: "libfabric's verbs provider takes a port with no IPv4 address, while others use IPv4.",
+    evidence: [`${name} has only IPv6 addresses on ${port.netdev}`],
+    consequence: "Ranks cannot read each other's addresses, so start-up fails.",
+    fix: "Give the interface its IPv4 address, or name another in FI_VERBS_IFACE.",
+    blame: "node",
+    ports: [name],
+  };
+}
+
 /** Each rank picks its provider alone, and providers do not speak to each other. */
-export function compareProviders(outcomes: readonly HostOutcome[]): Finding[] {
+function unlikeProviders(outcomes: readonly HostOutcome[]): Finding[] {
   const split = disagreement(outcomes, ({ prediction }) =>
     prediction.transport === "rdma" ? providerIn(prediction.path) : undefined,
   );

@@ -1,6 +1,6 @@
 import type { HostPort } from "../../model/ports.js";
 import type { HostOutcome, Stack, Steering } from "../stack.js";
-import { compareProviders, providerIn } from "./compare.js";
+import { compareOfi, providerIn } from "./compare.js";
 import { predictOfi } from "./predict.js";
 import { PROVIDERS } from "./providers.js";
 import { ofiSettings } from "./settings.js";
@@ -16,17 +16,19 @@ export const libfabric: Stack = {
   layers: ({ prediction }) => (/\bofi (ucx|mlx)/.test(prediction.path) ? ["ucx"] : []),
   settings: ofiSettings,
   predict: (context) => predictOfi(context),
-  compare: compareProviders,
+  compare: compareOfi,
   steer,
 };
 
-/** First within the provider that the host takes; then under verbs or psm3, which suit most adapters. */
+/** Within the provider that the host takes; the same across routers; then under verbs, which suits most adapters. */
 function steer({ context, prediction }: HostOutcome, ports: readonly HostPort[]): (Steering | undefined)[] {
+  const { verbs, psm3 } = PROVIDERS;
   const current = Object.values(PROVIDERS).find(({ label }) => label === providerIn(prediction.path));
   const env = current?.steer?.(context, ports);
-  const switched = [PROVIDERS.verbs, PROVIDERS.psm3].map((provider) => {
-    const within = ports.every(provider.drives) && provider.steer?.(context, ports);
-    return within ? { env: { FI_PROVIDER: provider.label, ...within } } : undefined;
-  });
-  return [env && { env }, ...switched];
+  const underVerbs = ports.every(verbs.drives) ? verbs.steer?.(context, ports) : undefined;
+  return [
+    env && { env },
+    env && current === psm3 ? { env: { ...env, PSM3_ALLOW_ROUTERS: "1" } } : undefined,
+    underVerbs && { env: { FI_PROVIDER: verbs.label, ...underVerbs } },
+  ];
 }

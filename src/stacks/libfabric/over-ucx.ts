@@ -1,24 +1,24 @@
 // The two providers that leave the choice of ports to UCX.
 import { type HostPort, portsOf } from "../../model/ports.js";
+import type { Setting } from "../../model/setting.js";
 import { driverOf } from "../adapters.js";
 import { rejectAll } from "../prediction.js";
-import { perSettings, pick } from "../settings.js";
+import { overlay, perSettings, pick } from "../settings.js";
 import type { RankContext, Settings } from "../stack.js";
 import { ucx } from "../ucx/index.js";
 import type { Offer, Provider } from "./provider.js";
 
 /** The environment as UCX sees it once the provider has handed over its own variables. */
 function handingOver(ucxNames: Record<string, string>): (settings: Settings) => Settings {
-  return perSettings((settings) => {
-    const handed = new Map(settings);
-    for (const setting of pick(settings, Object.keys(ucxNames))) handed.set(ucxNames[setting.name] ?? "", setting);
-    return handed;
-  });
+  const handed = (settings: Settings): Setting[] =>
+    pick(settings, Object.keys(ucxNames)).map((own) => ({ ...own, name: ucxNames[own.name] ?? own.name }));
+  return perSettings((settings) => overlay(settings.values(), handed(settings)));
 }
 
 function throughUcx(context: RankContext, env: Settings): Offer {
   const { host: _host, path: _path, ...offer } = ucx.predict({ ...context, env });
-  return offer;
+  // UCX falls back to TCP only toward peers that also run UCX.
+  return { ...offer, protocol: "ofi over UCX" };
 }
 
 const forUcx = handingOver({ FI_UCX_DEVICES: "UCX_NET_DEVICES", FI_UCX_TLS: "UCX_TLS" });
@@ -30,7 +30,10 @@ export const ucxProvider: Provider = {
   label: "ucx",
   optional: true,
   drives: mayBeMellanox,
-  offer: (context, settings) => throughUcx(context, forUcx(settings)),
+  offer(context, settings) {
+    const offer = throughUcx(context, forUcx(settings));
+    return { ...offer, filter: settings.get("FI_UCX_DEVICES") ?? offer.filter };
+  },
   steer: (_, ports) => ({ FI_UCX_DEVICES: ports.map(({ name }) => name).join() }),
 };
 

@@ -39,11 +39,14 @@ export function predictOfi(
   for (const provider of permitted) {
     const offer = provider.offer(context, settings, consumer);
     attempts.push({ provider, offer });
-    if (offer.transport !== "none") break;
+    if (offer.transport !== "none" || offer.final) break;
   }
   const winner = attempts.find(({ offer }) => offer.transport !== "none");
   // The provider that is meant for this hardware tells best why no port was taken.
-  const fitting = attempts.find(({ provider }) => portsOf(host).some(provider.drives)) ?? attempts[0];
+  const fitting =
+    attempts.find(({ offer }) => offer.final) ??
+    attempts.find(({ provider }) => portsOf(host).some(provider.drives)) ??
+    attempts[0];
   const common = {
     settings: [...filterSettings, ...attempts.flatMap(({ offer }) => offer.settings ?? [])],
     faults: attempts.flatMap(({ offer }) => offer.faults ?? []),
@@ -56,11 +59,11 @@ export function predictOfi(
   const betterProvider = (): string | undefined =>
     built.find((provider) => provider.offer(context, settings, consumer).transport === "rdma")?.label;
   if (!winner) {
-    const rejected = fitting?.offer.rejected ?? rejectAll(host, "no provider is permitted");
-    const faults = whyNone(common.faults, rejected, () => noProvider(filterSettings, built, betterProvider()));
+    const offer = fitting?.offer ?? { taken: [], rejected: rejectAll(host, "no provider is permitted") };
+    const explained = common.faults.length > 0 || explainsItself(offer);
+    const faults = explained ? asFatal(common.faults) : [noProvider(filterSettings, built, betterProvider())];
     const reason = "libfabric has no permitted provider that can start";
-    const filter = fitting?.offer.filter;
-    return predicted(host, { ...common, path: "ofi", transport: "none", reason, rejected, filter, faults });
+    return predicted(host, { path: "ofi", reason, ...offer, ...common, transport: "none", faults });
   }
   const { provider, offer } = winner;
   const path = `ofi ${provider.label}`;
@@ -123,10 +126,14 @@ function preferring(label: string, filters: Setting[]): Record<string, string> {
   return Object.fromEntries(names.filter((name) => !name.endsWith("exclude")).map((name) => [name, label]));
 }
 
-/** With no provider left, what made one withdraw is fatal. Ports that are down or closed speak for themselves. */
-function whyNone(faults: Fault[], rejected: Offer["rejected"], otherwise: () => Fault): Fault[] {
-  if (faults.length === 0)
-    return rejected.some(({ why }) => why === "down" || why === "unopenable") ? [] : [otherwise()];
+/** The common rules report these. */
+function explainsItself({ rejected, unmatched = [] }: Pick<Offer, "rejected" | "unmatched">): boolean {
+  return unmatched.length > 0 || rejected.some(({ why }) => why !== "filtered" && why !== "unsuitable");
+}
+
+/** With no provider left, what made one withdraw is fatal. */
+function asFatal(faults: Fault[]): Fault[] {
+  if (faults.some(({ severity }) => severity === "error")) return faults;
   const consequence = 'No other provider is permitted, so start-up fails in fi_getinfo with "No data available".';
   return faults.map((fault) => ({ ...fault, severity: "error", consequence }));
 }

@@ -28,7 +28,11 @@ export interface Consumer {
 }
 
 /** What a provider would do on a host. With transport `none` it lists no endpoint, and the next one gets its turn. */
-export type Offer = Pick<Prediction, "transport" | "taken" | "rejected"> & Partial<Omit<Prediction, "host">>;
+export type Offer = Pick<Prediction, "transport" | "taken" | "rejected"> &
+  Partial<Omit<Prediction, "host">> & {
+    /** It lists an endpoint that then cannot be opened, so no other provider gets a turn. */
+    final?: boolean;
+  };
 
 export interface Provider {
   /** As `fi_info` prints it. */

@@ -1,18 +1,14 @@
 // prov/verbs/src/verbs_info.c (vrb_getifaddrs, vrb_init_info) under ofi_rxm, which connects through RDMA CM.
 import type { Host } from "../../model/cluster.js";
-import type { Fault } from "../../model/finding.js";
 import { type HostPort, interfacesOf, ipv4AddressesOf, portsOf } from "../../model/ports.js";
 import type { RejectedPort } from "../../model/prediction.js";
 import { driverOf } from "../adapters.js";
 import { screenPorts } from "../prediction.js";
-import { cInteger, pick } from "../settings.js";
+import { pick } from "../settings.js";
 import type { RankContext, Settings } from "../stack.js";
 import { ofiBehaviour } from "./history.js";
 import { type Consumer, matchesNothing, type Offer, type Provider, sift } from "./provider.js";
-
-const RXM_QUEUE_SIZE = 128;
-/** RXE_MAX_LOG_CQE in the kernel's rxe_param.h, for input that does not show the device's limits. */
-const SOFT_ROCE_MAX_CQE = 32767;
+import { noAddress, queueTooLarge, rdmaCmClosed } from "./verbs-faults.js";
 
 export const verbs: Provider = {
   label: "verbs;ofi_rxm",
@@ -73,22 +69,17 @@ function offer(context: RankContext, settings: Settings, consumer: Consumer): Of
     const mayUseNative = !iface && fit.some(({ port }) => port.linkLayer === "infiniband");
     return { ...common, transport: mayUseNative ? "unknown" : "none", taken: [], faults };
   }
-  const choice = consumer.chooseNics(firstPortOfEach(addressed, rejected), context);
-  const listed = addressed.filter((place) => !rejected.some((rejection) => rejection.place === place));
-  sift(listed, rejected, (place) => (choice.ports.includes(place) ? undefined : choice.passedOver));
-  return {
-    ...common,
-    transport: "rdma",
-    taken: choice.ports.map((place) => ({ place, reason: choice.reason })),
-    pairing: choice.pairing,
-    rdmaCm: true,
-    faults: queueTooLarge(
-      choice.ports,
-      settings,
-      consumer.sizesUniverse ? (context.totalRanks ?? 1) : behaviour.universeSize,
-      context,
-    ),
-  };
+  const domains = firstPortOfEach(addressed, rejected);
+  const { ports, pairing, reason, passedOver } = consumer.chooseNics(domains, context);
+  sift(domains, rejected, (place) => (ports.includes(place) ? undefined : passedOver));
+  const peers = consumer.sizesUniverse ? (context.totalRanks ?? 1) : behaviour.universeSize;
+  const faults = queueTooLarge(ports, settings, peers, context);
+  if (faults.some(({ severity }) => severity === "error")) {
+    sift(ports, rejected, () => "its completion queues are too small");
+    return { ...common, transport: "none", reason: "verbs;ofi_rxm cannot start", taken: [], faults, final: true };
+  }
+  const taken = ports.map((place) => ({ place, reason }));
+  return { ...common, transport: "rdma", taken, pairing, rdmaCm: true, faults };
 }
 
 const SETTINGS = ["FI_VERBS_IFACE", "FI_VERBS_DEVICE_NAME", "FI_UNIVERSE_SIZE"];
@@ -128,55 +119,4 @@ function commonPrefix([first = "", ...others]: string[]): string {
   let prefix = first;
   for (const other of others) while (!other.startsWith(prefix)) prefix = prefix.slice(0, -1);
   return prefix;
-}
-
-/** rxm_ep_msg_cq_open asks for one queue that holds every peer's sends and receives. */
-function queueTooLarge(ports: HostPort[], settings: Settings, usualPeers: number, context: RankContext): Fault[] {
-  const size = (name: string, usual: number): number => cInteger(settings.get(name)?.value ?? "") || usual;
-  const perPeer = size("FI_OFI_RXM_MSG_TX_SIZE", RXM_QUEUE_SIZE) + size("FI_OFI_RXM_MSG_RX_SIZE", RXM_QUEUE_SIZE);
-  const entries = perPeer * size("FI_UNIVERSE_SIZE", usualPeers);
-  return ports.flatMap(({ name, device }) => {
-    const limit = device.limits?.maxCqe ?? (driverOf(device) === "rdma_rxe" ? SOFT_ROCE_MAX_CQE : undefined);
-    if (limit === undefined || entries <= limit) return [];
-    return {
-      cause: "resource-exhausted",
-      // A shared receive queue needs fewer entries, by an amount that depends on the build.
-      severity: settings.has("FI_OFI_RXM_USE_SRX") ? "warning" : "error",
-      message: "ofi_rxm asks for a larger completion queue than the adapter allows.",
-      evidence: [`${name} allows ${limit} entries; ${entries} are asked for`],
-      consequence: 'Start-up fails with "Unable to create verbs CQ".',
-      fix: "Lower FI_UNIVERSE_SIZE, the number of peers that the queue is sized for.",
-      settings: {
-        FI_UNIVERSE_SIZE: String(Math.min(Math.floor(limit / perPeer), context.totalRanks ?? Infinity) || 1),
-      },
-      blame: "job",
-      ports: [name],
-    };
-  });
-}
-
-function noAddress(ports: HostPort[]): Fault {
-  return {
-    cause: "rdma-cm-no-address",
-    severity: "warning",
-    message: "libfabric's verbs provider finds no port with an IP address.",
-    evidence: ports.map(({ name }) => `${name} has no IP address`),
-    consequence: "It connects through RDMA CM, so ranks here are likely to land on another provider.",
-    fix: "Give the port's interface (IPoIB on InfiniBand) an address and bring it up.",
-    blame: "node",
-    ports: ports.map(({ name }) => name),
-  };
-}
-
-function rdmaCmClosed({ rdmaCm }: Host): Fault {
-  const denied = rdmaCm === "denied";
-  return {
-    cause: denied ? "device-permission" : "no-rdma-device",
-    severity: "warning",
-    message: "libfabric's verbs provider cannot open RDMA CM.",
-    evidence: [`/dev/infiniband/rdma_cm is ${denied ? "closed to this user" : "missing"}`],
-    consequence: "The provider offers no endpoint, so libfabric goes on to the next one.",
-    fix: denied ? "Make /dev/infiniband/rdma_cm readable and writable." : "Load rdma_ucm, or pass in its device node.",
-    blame: "node",
-  };
 }

@@ -2,7 +2,7 @@ import type { Fault } from "../../model/finding.js";
 import type { Prediction } from "../../model/prediction.js";
 import { describeSetting } from "../../model/setting.js";
 import { STACK_TITLES } from "../../model/stack-names.js";
-import { compareProviders } from "../libfabric/compare.js";
+import { compareOfi } from "../libfabric/compare.js";
 import { libfabric } from "../libfabric/index.js";
 import { predicted, rejectAll } from "../prediction.js";
 import type { RankContext, Stack } from "../stack.js";
@@ -26,7 +26,7 @@ export function mpichFamily(flavour: Flavour): Omit<Stack, "versions"> {
     },
     settings: (context) => layerOf(context)?.settings(context) ?? context.env,
     predict: (context) => predict(context, flavour),
-    compare: (outcomes) => [...compareProviders(outcomes), ...(ucx.compare?.(outcomes) ?? [])],
+    compare: (outcomes) => [...compareOfi(outcomes), ...(ucx.compare?.(outcomes) ?? [])],
     steer: (outcome, ports) => layerOf(outcome.context)?.steer(outcome, ports) ?? [],
   };
 }

@@ -7,6 +7,7 @@ const LAYERS = [
   { netmod: "ucx", stack: "ucx", variables: ["UCX_NET_DEVICES", "UCX_TLS", "UCX_IB_GID_INDEX"] },
   { netmod: "ofi", stack: "libfabric", variables: ["FI_PROVIDER", "FI_VERBS_IFACE", "FI_VERBS_DEVICE_NAME"] },
 ] as const;
+type Layer = (typeof LAYERS)[number];
 
 export interface Netmod {
   /** `ucx`, `ofi`, `tcp` or another that has no model; absent where nothing shows it. */
@@ -32,12 +33,17 @@ export function netmodOf(context: RankContext, flavour: Flavour): Netmod {
   }
   const setting = cvar(context.env, flavour, "CH4_NETMOD");
   const modules = device?.startsWith("ch4:") ? device.slice(4).split(/[ ,]+/) : [];
-  if (modules.length === 0) {
-    return setting?.value ? { name: setting.value.toLowerCase(), setting } : inferred(context, flavour);
-  }
   const built = modules.map((module) => module.replace(/:.*/, ""));
   const provider = modules.find((module) => module.startsWith("ofi:"))?.slice(4);
-  return { device, provider, ...pickBuilt(built, setting) };
+  if (setting?.value && built.length === 0) return { name: setting.value.toLowerCase(), setting };
+  const named = soleLayer(({ stack }) => context.library(stack) !== undefined && !context.library(stack)?.foundBy);
+  if (named && !setting?.value) return { name: named.netmod, provider };
+  return built.length > 0 ? { device, provider, ...pickBuilt(built, setting) } : inferred(context, flavour);
+}
+
+function soleLayer(test: (layer: Layer) => boolean): Layer | undefined {
+  const [layer, rival] = LAYERS.filter(test);
+  return rival ? undefined : layer;
 }
 
 function pickBuilt(built: string[], setting: Setting | undefined): Netmod {
@@ -47,16 +53,14 @@ function pickBuilt(built: string[], setting: Setting | undefined): Netmod {
 
 /** From the firmest sign that points to one layer only. */
 function inferred({ library, env }: RankContext, flavour: Flavour): Netmod {
-  type Layer = (typeof LAYERS)[number];
   const signs: [test: (layer: Layer) => boolean, basis?: string][] = [
-    [({ stack }) => library(stack) !== undefined && library(stack)?.foundBy === undefined],
     [({ stack }) => library(stack)?.foundBy === "program"],
     [({ variables }) => variables.some((name) => env.has(name)), "the job has settings for it"],
     [({ stack }) => library(stack) !== undefined, "it is the one installed"],
   ];
   for (const [test, basis] of signs) {
-    const [layer, rival] = LAYERS.filter(test);
-    if (!layer || rival) continue;
+    const layer = soleLayer(test);
+    if (!layer) continue;
     const subject = `${STACK_TITLES[flavour.name]}'s device was not seen`;
     return {
       name: layer.netmod,

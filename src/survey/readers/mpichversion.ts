@@ -12,7 +12,7 @@ export const mpichversion: Reader = {
     const stack = first.startsWith("MPICH") ? "mpich" : first.startsWith("MVAPICH2") ? "mvapich2" : "mvapich";
     return installed(stack, {
       version: firstCapture(/^\S+ (?:Version ?: ?)?(\d\S*)/, lines),
-      device: firstCapture(/^\S+ (?:Device ?: ?|\d.* )(ch[34]\S*)/, lines),
+      device: firstCapture(/^\S+ (?:Device ?: ?|\d.* )(ch[34]\S*(?: (?:ofi|ucx)\b\S*)*)/, lines),
       configure: firstCapture(/^(?:\S+ configure ?: ?|(?=--))(.+)/, lines),
     });
   },

@@ -1,0 +1,60 @@
+import { expect, test } from "vitest";
+import { cluster, host, ibAdapter, roceAdapter } from "../support/hosts.js";
+import { verdict } from "../support/verdict.js";
+
+const mellanox = cluster(2, (id) => host(id, [ibAdapter(id, 0)]));
+const e810 = (facts) =>
+  cluster(2, (id) => {
+    const { device, nic } = roceAdapter(id, 0);
+    return host(id, [{ nic, device: { ...device, name: "irdma0", driver: "ice", vendorId: 0x8086 } }], facts);
+  });
+const intel = (facts, env) => verdict(facts, "intelmpi@2021.17", env);
+
+test.each([
+  ["2021.17", mellanox, "ofi mlx"],
+  ["2019.4", mellanox, "ofi verbs;ofi_rxm"],
+  ["2021.17", e810(), "ofi psm3"],
+  ["2021.1", e810(), "ofi verbs;ofi_rxm"],
+])("%s picks its provider by the adapter (%#)", (version, facts, path) => {
+  expect(verdict(facts, `intelmpi@${version}`)).toMatchObject({ path, findings: [] });
+});
+
+test("2018 does not use libfabric", () => {
+  expect(verdict(mellanox, "intelmpi@2018", { I_MPI_FABRICS: "shm:dapl" }).path).toMatch(/^dapl/);
+});
+
+test("the bundled libfabric counts, unless it is switched off", () => {
+  const facts = e810({ libraries: [{ stack: "libfabric", foundBy: "installed", components: ["verbs", "tcp"] }] });
+  expect(intel(facts).path).toBe("ofi psm3");
+  expect(intel(facts, { I_MPI_OFI_LIBRARY_INTERNAL: "0" }).path).toBe("ofi verbs;ofi_rxm");
+});
+
+test("I_MPI_OFI_PROVIDER and FI_PROVIDER must both permit the provider", () => {
+  const result = intel(e810(), { I_MPI_OFI_PROVIDER: "tcp", FI_PROVIDER: "psm3" });
+  expect(result.findings).toEqual(["error transport-unavailable"]);
+  expect(result.planned().findings).toEqual([]);
+  expect(intel(e810(), { I_MPI_OFI_PROVIDER: "psm3", FI_PROVIDER: "psm3" }).findings).toEqual([]);
+});
+
+test("mlx needs a Mellanox adapter", () => {
+  expect(intel(e810(), { FI_PROVIDER: "mlx" }).findings).toEqual(["error transport-unavailable"]);
+  expect(intel(mellanox, { FI_PROVIDER: "mlx" }).findings).toEqual([]);
+});
+
+test("under mlx, a UCX filter that matches nothing is a warning, because its effect is not proven", () => {
+  const { uses, findings } = intel(mellanox, { UCX_NET_DEVICES: "mlx5_3:1" });
+  expect(uses).toEqual(["unknown", "unknown"]);
+  expect(findings).toEqual(["warning device-missing"]);
+});
+
+test.each([
+  ["shm:ofi", []],
+  ["shm:dapl", ["warning unknown-variable"]],
+  ["shm", ["error transport-unavailable"]],
+])("I_MPI_FABRICS=%s gives %j", (value, findings) => {
+  expect(intel(mellanox, { I_MPI_FABRICS: value }).findings).toEqual(findings);
+});
+
+test("a NIC list of Intel MPI's own makes the ports unknown", () => {
+  expect(intel(e810(), { I_MPI_OFI_NIC_LIST: "irdma0" })).toMatchObject({ uses: ["unknown", "unknown"], findings: [] });
+});
