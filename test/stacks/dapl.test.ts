@@ -137,6 +137,12 @@ describe("HP-MPI", () => {
     expect([transport("udapl:tcp"), transport("UDAPL:tcp")]).toEqual(["tcp", "none"]);
   });
 
+  test("a host that goes on to verbs alone is named", () => {
+    const nodes = [node(1), node(2, USUAL, { bare: true })];
+    const outcomes = outcomesOf(hpmpi, "2.2.7", nodes, { MPI_HASIC_UDAPL: "first" }, { command: ["-udapl"] });
+    expect(hpmpi.compare(outcomes)).toMatchObject([{ cause: "dapl-provider-mismatch", hosts: ["node2"] }]);
+  });
+
   test("prefers entries of DAT 2.0", () => {
     const text = line("old", "cma", "ib0 0", "u1.2") + line("new", "cma", "ib1 0");
     expect(predict("2.2", node(1, text)).path).toBe("dapl new");

@@ -1,6 +1,8 @@
 import type { Host } from "../../model/cluster.js";
+import type { Finding, Severity } from "../../model/finding.js";
 import type { Prediction } from "../../model/prediction.js";
 import { predicted, rejectAll } from "../prediction.js";
+import type { HostOutcome } from "../stack.js";
 
 /** The library tried one fabric in vain and went on to another, so what stopped the first is no longer fatal. */
 function afterFallback(failed: Prediction, next: Prediction): Prediction {
@@ -34,4 +36,24 @@ export function overTcp(host: Host): Prediction {
     rejected,
     tcpRequested: true,
   });
+}
+
+/** Of hosts that all try uDAPL first, those that went on to another fabric while others did not. */
+export function splitFabrics(outcomes: readonly HostOutcome[], severity: Severity): Finding[] {
+  const predictions = outcomes.map(({ prediction }) => prediction);
+  const fallen = predictions.filter(({ path }) => !path.startsWith("dapl"));
+  const [first] = fallen;
+  if (!first || !predictions.some(({ path, transport }) => path.startsWith("dapl") && transport === "rdma")) return [];
+  return [
+    {
+      cause: "dapl-provider-mismatch",
+      severity,
+      hosts: fallen.map(({ host }) => host.name),
+      message: "Some hosts open a dat.conf entry, while others fall back to another fabric.",
+      evidence: [`${first.host.name}: ${first.reason}`],
+      consequence: "Ranks on different fabrics cannot connect, unless the whole job falls back.",
+      fix: "Make one dat.conf entry open on every host.",
+      blame: "job",
+    },
+  ];
 }

@@ -5,7 +5,7 @@ import { predicted, screenPorts } from "../prediction.js";
 import { pick } from "../settings.js";
 import type { HostOutcome, RankContext, Settings, Stack } from "../stack.js";
 import { compareDapl } from "./compare.js";
-import { firstToStart, overTcp } from "./fallback.js";
+import { firstToStart, overTcp, splitFabrics } from "./fallback.js";
 import { predictDapl } from "./predict.js";
 import type { DaplRequest } from "./request.js";
 import { steerDapl } from "./steer.js";
@@ -93,30 +93,17 @@ function predict(context: RankContext): Prediction {
   return { ...prediction, settings: [...settings] };
 }
 
-/** Each host falls back alone. */
-function splitFabrics(outcomes: readonly HostOutcome[]): Finding[] {
-  const onDapl = ({ prediction }: HostOutcome): boolean => prediction.path.startsWith("dapl");
-  const fallen = outcomes.filter((outcome) => !onDapl(outcome) && fabricsOf(outcome.context)[0] === "dapl");
-  const [first] = fallen;
-  if (!first || !outcomes.some((outcome) => onDapl(outcome) && outcome.prediction.transport === "rdma")) return [];
-  return [
-    {
-      cause: "dapl-provider-mismatch",
-      severity: releaseOf(first.context.version("intelmpi")).readsFabrics ? "warning" : "error",
-      hosts: fallen.map(({ context }) => context.host.name),
-      message: "Some hosts open a dat.conf entry, while others fall back to another fabric.",
-      evidence: [`${first.context.host.name}: ${first.prediction.reason}`],
-      consequence: "Ranks on different fabrics cannot connect, unless the whole job falls back.",
-      fix: "Make one dat.conf entry open on every host.",
-      blame: "job",
-    },
-  ];
+function compare(outcomes: readonly HostOutcome[]): Finding[] {
+  const triedDapl = outcomes.filter(({ context }) => fabricsOf(context)[0] === "dapl");
+  // Whether later releases fall back together is not documented.
+  const alone = triedDapl.every(({ context }) => !releaseOf(context.version("intelmpi")).readsFabrics);
+  return [...compareDapl(outcomes, requestOf), ...splitFabrics(triedDapl, alone ? "error" : "warning")];
 }
 
 /** Intel MPI up to 2018, from its manuals. */
 export const intelMpiClassic: Required<Pick<Stack, "settings" | "predict" | "compare" | "steer">> = {
   settings: ({ env }) => env,
   predict,
-  compare: (outcomes) => [...compareDapl(outcomes, requestOf), ...splitFabrics(outcomes)],
+  compare,
   steer: ({ context }, ports) => steerDapl(context, requestOf(context), ports),
 };

@@ -1,7 +1,7 @@
 import type { Prediction } from "../../model/prediction.js";
 import { byVersion } from "../../model/version.js";
 import { compareDapl } from "../dapl/compare.js";
-import { firstToStart, overTcp } from "../dapl/fallback.js";
+import { firstToStart, overTcp, splitFabrics } from "../dapl/fallback.js";
 import { predictDapl } from "../dapl/predict.js";
 import type { DaplRequest } from "../dapl/request.js";
 import { steerDapl } from "../dapl/steer.js";
@@ -76,9 +76,12 @@ export const hpmpi: Stack = {
     const prediction = firstToStart(orderOf(context), (path) => attempt(context, path));
     return { ...prediction, settings: [...pick(resolveSettings(context), ["MPI_IC_ORDER"]), ...prediction.settings] };
   },
-  compare: (outcomes) => compareDapl(outcomes, requestOf),
-  steer({ context, prediction }, ports) {
-    if (prediction.path === "ibv") return [steerVerbs(ports)];
+  compare(outcomes) {
+    const triedDapl = outcomes.filter(({ context }) => orderOf(context)[0] === "udapl");
+    return [...compareDapl(outcomes, requestOf), ...splitFabrics(triedDapl, "warning")];
+  },
+  steer({ context }, ports) {
+    if (orderOf(context)[0] === "ibv") return [steerVerbs(ports)];
     // The variable that names an entry is the least documented, so a dat.conf of the job's own comes first.
     const [byName, ...byFile] = steerDapl(context, requestOf(context), ports);
     return [...byFile, byName];
