@@ -1,9 +1,12 @@
+export { type BenchOptions, bench } from "./commands/bench.js";
 export { type CheckOptions, check } from "./commands/check.js";
 export { type ExplainOptions, explain } from "./commands/explain.js";
 export { type PlanOptions, plan } from "./commands/plan.js";
+export { type ProbeOptions, probe } from "./commands/probe.js";
 export { type RunOptions, run } from "./commands/run.js";
 export { collectorScript, type SurveyOptions, survey } from "./commands/survey.js";
 export { LogReader } from "./explain/log-reader.js";
+export type { BenchReport } from "./model/bench-report.js";
 export { CAUSES, type CauseId } from "./model/causes.js";
 export type { CheckReport, Selection } from "./model/check-report.js";
 export type { Cluster, Host } from "./model/cluster.js";
@@ -12,4 +15,5 @@ export type { Diagnosis, ExplainReport } from "./model/explain-report.js";
 export type { Finding } from "./model/finding.js";
 export { expandHosts, foldHosts } from "./model/hostlist.js";
 export type { Plan } from "./model/plan.js";
+export type { ProbeReport } from "./model/probe-report.js";
 export type { RunReport } from "./model/run-report.js";

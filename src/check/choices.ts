@@ -40,6 +40,7 @@ export function choicesOf({ byStack }: Judgement): Choice[] {
         transport,
         reason,
         taken: first.taken.map(({ place, gidIndex, reason }) => ({ port: place.name, gidIndex, reason })),
+        pairsInOrder: first.pairing === "position" && first.taken.every(({ group }) => group === undefined),
         rejected: first.rejected.map(({ place, reason }) => ({ port: place.name, reason })),
         settings: first.settings.map(describeSetting),
       };

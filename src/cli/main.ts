@@ -2,4 +2,6 @@
 // Node opens its inspector on SIGUSR1, which batch systems send, so this comes before anything is loaded.
 process.on("SIGUSR1", () => {});
 
-void import("./program.js").then(({ runProgram }) => runProgram(process.argv.slice(2)));
+// The agent that `probe` and `bench` start on every host loads nothing else.
+if (process.argv[2] === "agent") void import("../commands/agent.js").then(({ agent }) => agent());
+else void import("./program.js").then(({ runProgram }) => runProgram(process.argv.slice(2)));

@@ -13,6 +13,8 @@ export const Choice = z.object({
   reason: z.string(),
   taken: z.array(z.object({ port: z.string(), gidIndex: z.int().optional(), reason: z.string() })),
   rejected: z.array(z.object({ port: z.string(), reason: z.string() })),
+  /** The first port taken talks to the peer's first, and so on, whatever their networks. */
+  pairsInOrder: z.boolean().optional(),
   /** The settings that bore on it, each with its origin. */
   settings: z.array(z.string()),
 });

@@ -58,6 +58,7 @@ export type Link = z.infer<typeof Link>;
 export const Skipped = z.object({
   host: z.string(),
   port: z.string().optional(),
+  rail: z.string().optional(),
   fault: z.enum(END_FAULTS),
   error: z.string(),
 });

@@ -33,7 +33,8 @@ export async function sweep(engine: Engine, lanes: readonly Lane[], options: Swe
   const trials: Trial[] = [];
   for (const round of rounds(lanes, options)) {
     for (const trial of await testRound(engine, round)) trials.push(trial);
-    options.onProgress?.(trials.length, pairs);
+    // The last pair counts once the retests are over.
+    options.onProgress?.(Math.min(trials.length, pairs - 1), pairs);
   }
   await retestFailures(engine, trials);
   const samples = trials.flatMap(({ pair, outcomes }) =>
@@ -48,6 +49,7 @@ export async function sweep(engine: Engine, lanes: readonly Lane[], options: Swe
     await retestPace(engine, added, yardstickOf);
     for (const trial of added) trials.push(trial);
   }
+  options.onProgress?.(pairs, pairs);
   return trials.flatMap(judgedLinks);
 }
 

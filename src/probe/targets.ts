@@ -34,14 +34,14 @@ interface Draft {
 /** Every rail that is in use. */
 export function railTargets(layout: Layout): Targets {
   const down: Skipped[] = [];
-  const drafts = layout.rails.map(({ name, ports }) => {
+  const drafts = layout.rails.map(({ name: rail, ports }) => {
     const up = ports.filter(({ port }) => isUp(port));
     // Where most ports are down, they are spares.
     for (const { host, name, port } of up.length * 2 >= ports.length ? ports : []) {
       if (isUp(port)) continue;
-      down.push({ host: host.name, port: name, fault: "port-down", error: `it is ${port.state.toUpperCase()}` });
+      down.push({ host: host.name, port: name, rail, fault: "port-down", error: `it is ${port.state.toUpperCase()}` });
     }
-    return { name, seats: up.map((place) => ({ place })) };
+    return { name: rail, seats: up.map((place) => ({ place })) };
   });
   const targets = targetsOf(drafts, layout);
   const bare = layout.hosts.filter(
@@ -65,10 +65,9 @@ export function jobTargets(layout: Layout, choices: readonly Choice[]): Targets 
         });
       }),
     );
-    for (const { name, seats } of pairUp(
-      layout,
-      seatsByHost.filter((seats) => seats.length > 0),
-    )) {
+    const inOrder = ofStack.every(({ pairsInOrder, taken }) => pairsInOrder || taken.length === 0);
+    const seated = seatsByHost.filter((seats) => seats.length > 0);
+    for (const { name, seats } of pairUp(layout, seated, inOrder)) {
       const key = seats
         .map(({ place, gidIndex }) => `${place.host.name} ${place.name} ${gidIndex}`)
         .sort()
@@ -84,17 +83,19 @@ export function jobTargets(layout: Layout, choices: readonly Choice[]): Targets 
   return targets;
 }
 
-/** By rail where all hosts have one in common. Otherwise they would try their first ports with each other, and so on. */
-function pairUp({ rails }: Layout, seatsByHost: Seat[][]): Draft[] {
-  const seatAt = new Map(seatsByHost.flat().map((seat) => [seat.place, seat]));
-  const byRail = rails.map(({ name, ports }) => ({ name, seats: ports.flatMap((place) => seatAt.get(place) ?? []) }));
-  if (byRail.some(({ seats }) => seats.length === seatsByHost.length))
-    return byRail.filter(({ seats }) => seats.length);
+/** Hosts that have no rail in common cannot pair their ports by rail, and try them in order. */
+function pairUp({ rails }: Layout, seatsByHost: Seat[][], inOrder: boolean): Draft[] {
+  const railOf = new Map(rails.flatMap(({ name, ports }) => ports.map((place) => [place, name] as const)));
+  const byRail = groupBy(seatsByHost.flat(), ({ place }) => railOf.get(place) ?? "");
+  if (!inOrder && [...byRail.values()].some((seats) => seats.length === seatsByHost.length)) {
+    return [...byRail].map(([name, seats]) => ({ name, seats }));
+  }
   const most = seatsByHost.reduce((length, seats) => Math.max(length, seats.length), 0);
-  return Array.from({ length: most }, (_, position) => ({
-    name: `job rail ${position + 1}`,
-    seats: seatsByHost.flatMap((seats) => seats[position] ?? []),
-  }));
+  return Array.from({ length: most }, (_, position) => {
+    const seats = seatsByHost.flatMap((ofHost) => ofHost[position] ?? []);
+    const [name, ...others] = unique(seats.map(({ place }) => railOf.get(place)));
+    return { name: name && others.length === 0 ? name : `job rail ${position + 1}`, seats };
+  });
 }
 
 function targetsOf(drafts: readonly Draft[], layout: Layout): Targets {
@@ -107,7 +108,13 @@ function targetsOf(drafts: readonly Draft[], layout: Layout): Targets {
     const lane = endsOf(draft, layout).filter((end) => {
       const { host, place } = end;
       if (place.device.transport === "other") {
-        skipped.push({ host, port: place.name, fault: "unsupported", error: "the device has no reliable connections" });
+        skipped.push({
+          host,
+          port: place.name,
+          rail: draft.name,
+          fault: "unsupported",
+          error: "the device has no reliable connections",
+        });
       } else if (lacksAddress(end)) leftOut.push({ host, why: `${place.name} has no IP address` });
       else return true;
       return false;

@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { layoutOf } from "../../src/commands/agents.js";
 import { rounds } from "../../src/probe/lanes.js";
 import { allPairs, fewPairs, packRounds } from "../../src/probe/schedule.js";
 import { railTargets } from "../../src/probe/targets.js";
-import { layoutOf, twoRails } from "./simulated.js";
+import { twoRails } from "./simulated.js";
 
 const forSizes = (max, check) => fc.assert(fc.property(fc.integer({ min: 2, max }), check), { seed: 6, numRuns: 60 });
 const isDisjoint = (round) => new Set(round.flat()).size === 2 * round.length;

@@ -1,15 +1,10 @@
 // A fabric in memory, behind the interface of an engine.
-import { Fabric } from "../../src/fabric/fabric.js";
+import { layoutOf } from "../../src/commands/agents.js";
 import { PASSED, pathFailure } from "../../src/probe/engine.js";
 import { judge } from "../../src/probe/findings.js";
 import { sweep } from "../../src/probe/sweep.js";
 import { railTargets } from "../../src/probe/targets.js";
 import { cluster, host, roceAdapter } from "../support/hosts.js";
-
-export function layoutOf(facts) {
-  const fabric = new Fabric(facts);
-  return { hosts: facts.hosts, rails: fabric.rails, addressesOf: (place) => fabric.attachment(place).addresses };
-}
 
 export const twoRails = (size) => cluster(size, (id) => host(id, [roceAdapter(id, 0), roceAdapter(id, 1)]));
 

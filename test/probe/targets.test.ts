@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
+import { layoutOf } from "../../src/commands/agents.js";
 import { pkeyIndexes } from "../../src/probe/engine.js";
 import { judge } from "../../src/probe/findings.js";
 import { methodsFor } from "../../src/probe/native/connection.js";
 import { jobTargets, railTargets } from "../../src/probe/targets.js";
 import { cluster, host, ibAdapter, roceAdapter } from "../support/hosts.js";
-import { layoutOf, twoRails } from "./simulated.js";
+import { twoRails } from "./simulated.js";
 
 const portsIn = ({ lanes }) => lanes.map((lane) => lane.map(({ place }) => place.name));
 const swapped = () =>
@@ -76,4 +77,14 @@ test("two limited members of the default partition meet in one that they may use
   const end = (...keys) => ({ place: { port: { pkeys: keys.map((key, index) => ({ index, key })) } } });
   expect(pkeyIndexes([end(0x7fff, 0x8001), end(0x7fff, 0x8002, 0x0001)])).toEqual([1, 2]);
   expect(pkeyIndexes([end(0x7fff), end(0x7fff)])).toBeUndefined();
+});
+
+test("a library that pairs its ports in order is tested so, and any other by rail", () => {
+  const both = choice([{ port: "mlx5_0:1" }, { port: "mlx5_1:1" }]);
+  const secondHost = (pairsInOrder) =>
+    jobTargets(layoutOf(swapped()), [{ ...both, pairsInOrder }]).lanes.map(
+      ([, { rail, address }]) => `${rail} ${address}`,
+    );
+  expect(secondHost(true)).toEqual(["job rail 1 10.2.0.2", "job rail 2 10.1.0.2"]);
+  expect(secondHost(false)).toEqual(["rail 1 10.1.0.2", "rail 2 10.2.0.2"]);
 });

@@ -1,7 +1,9 @@
 import type { Register } from "../options.js";
+import { registerBench } from "./bench.js";
 import { registerCheck } from "./check.js";
 import { registerExplain } from "./explain.js";
 import { registerPlan } from "./plan.js";
+import { registerProbe } from "./probe.js";
 import { registerRun } from "./run.js";
 import { registerSurvey } from "./survey.js";
 
@@ -10,9 +12,9 @@ export const COMMANDS: Register[] = [
   registerSurvey,
   registerCheck,
   registerPlan,
-  // probe
+  registerProbe,
   registerRun,
   registerExplain,
-  // bench
+  registerBench,
   // diff
 ];

@@ -56,6 +56,7 @@ export async function benchTargets(targets: Targets, settings: BenchSettings): P
     if (!(error instanceof Broken)) throw error;
     findings.unshift(...error.findings);
   } finally {
+    settings.onProgress?.(1, 1);
     await fleet.close();
   }
   return results;

@@ -1,0 +1,67 @@
+import { Fabric } from "../fabric/fabric.js";
+import type { Cluster } from "../model/cluster.js";
+import { UsageError } from "../model/errors.js";
+import type { Job } from "../model/job.js";
+import type { Reach } from "../probe/fleet.js";
+import type { Layout, Targets } from "../probe/targets.js";
+import { liveTarget, type SourceOptions } from "./source.js";
+
+/** What `probe` and `bench` have in common. */
+export interface AgentOptions extends SourceOptions {
+  /** The shell line that runs wireup on the hosts. */
+  agent?: string;
+  /** Seconds for each step of a test. */
+  deadline?: number;
+  /** Only the rails with these numbers. */
+  rail?: number[];
+  onTestProgress?(done: number, total: number): void;
+}
+
+/** How to start agents where the job's ranks would run. Refuses before any host is contacted. */
+export async function agentSettings(
+  command: "probe" | "bench",
+  options: AgentOptions,
+  job: Job,
+): Promise<Reach & { agent?: string; deadlineMs: number; onProgress?: AgentOptions["onTestProgress"] }> {
+  const { agent, deadline = 5, onTestProgress } = options;
+  if (agent !== undefined && !/^[^\n]*\S[^\n]*$/.test(agent))
+    throw new UsageError("--agent needs a command on one line");
+  const { hosts, transport, fanout, timeoutSeconds } = await liveTarget(options, job);
+  if (hosts.length < 2)
+    throw new UsageError(`${command} needs two hosts or more: name them with --hosts or --hostfile`);
+  const prefix = job.container?.prefix ?? [];
+  return {
+    transport: { ...transport, command: (host, words) => transport.command(host, [...prefix, ...words]) },
+    fanout,
+    startMs: timeoutSeconds * 1000,
+    agent,
+    deadlineMs: deadline * 1000,
+    onProgress: onTestProgress,
+  };
+}
+
+export function layoutOf({ hosts }: Cluster): Layout {
+  const fabric = new Fabric({ hosts });
+  return { hosts, rails: fabric.rails, addressesOf: (place) => fabric.attachment(place).addresses };
+}
+
+/** Keeps the rails that the user named, and refuses where nothing is left to test or to report. */
+export function chosenRails(targets: Targets, numbers: readonly number[] = []): Targets {
+  const railOf = (lane: Targets["lanes"][number]): string => lane[0]?.rail ?? "";
+  const numberOf = (rail: string): number => Number(/\d+/.exec(rail));
+  const rails = targets.lanes.map(railOf);
+  if (rails.length === 0) {
+    if (targets.skipped.length > 0) return targets;
+    throw new UsageError(
+      `there is nothing to test. ${targets.unchecked[0] ?? "No two hosts have an active RDMA port."}`,
+    );
+  }
+  const unknown = numbers.find((number) => !rails.some((rail) => numberOf(rail) === number));
+  if (unknown !== undefined) throw new UsageError(`rail ${unknown} cannot be tested; these can: ${rails.join(", ")}`);
+  const isChosen = (rail?: string): boolean => numbers.length === 0 || !rail || numbers.includes(numberOf(rail));
+  return {
+    ...targets,
+    lanes: targets.lanes.filter((lane) => isChosen(railOf(lane))),
+    skipped: targets.skipped.filter(({ rail }) => isChosen(rail)),
+  };
+}

@@ -1,0 +1,39 @@
+import type { BenchReport } from "../model/bench-report.js";
+import { BENCHMARKS, type Benchmark } from "../model/benchmark-names.js";
+import { unique } from "../model/collections.js";
+import { UsageError } from "../model/errors.js";
+import { bareJob } from "../model/job.js";
+import { benchTargets } from "../probe/bench/bench.js";
+import { railTargets } from "../probe/targets.js";
+import { type AgentOptions, agentSettings, chosenRails, layoutOf } from "./agents.js";
+import { loadCluster } from "./source.js";
+
+export interface BenchOptions extends AgentOptions {
+  /** Default: all. */
+  benchmark?: Benchmark[];
+  maxBytes?: number;
+  repetitions?: number;
+  /** Seconds for each size. */
+  timeLimit?: number;
+}
+
+const MIB = 1024 * 1024;
+/** `allgatherv` holds this much for each of up to 64 ranks. */
+const LARGEST_MIB = 32;
+
+/** Times ping-pong, exchange and collectives of wireup's own RDMA library, with one rank on each host. */
+export async function bench(options: BenchOptions = {}): Promise<BenchReport> {
+  const { benchmark = BENCHMARKS, maxBytes = 4 * MIB, repetitions = 1000, timeLimit = 10 } = options;
+  if (options.from?.length) throw new UsageError("bench sends traffic between live hosts, so it cannot go with --from");
+  if (maxBytes > LARGEST_MIB * MIB) throw new UsageError(`--max-bytes is past the limit of ${LARGEST_MIB} MiB`);
+  const settings = await agentSettings("bench", options, bareJob());
+  const targets = chosenRails(railTargets(layoutOf(await loadCluster(options))), options.rail);
+  const measuredAt = new Date().toISOString();
+  const series = { benchmarks: unique(benchmark), maxBytes, repetitions, limitMs: timeLimit * 1000 };
+  return {
+    schemaVersion: 1,
+    command: "bench",
+    measuredAt,
+    ...(await benchTargets(targets, { ...settings, ...series })),
+  };
+}

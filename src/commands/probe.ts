@@ -1,0 +1,96 @@
+import { access, constants } from "node:fs/promises";
+import { dirname } from "node:path";
+import type { Cluster } from "../model/cluster.js";
+import { fileError, UsageError } from "../model/errors.js";
+import type { Job } from "../model/job.js";
+import type { Measurements } from "../model/measurements.js";
+import type { ProbeReport } from "../model/probe-report.js";
+import { parseStackSpec } from "../model/stack-spec.js";
+import { count } from "../model/text.js";
+import { judge } from "../probe/findings.js";
+import { probeTargets } from "../probe/probe.js";
+import { jobTargets, railTargets, type Targets } from "../probe/targets.js";
+import { type AgentOptions, agentSettings, chosenRails, layoutOf } from "./agents.js";
+import { writeAtomically } from "./files.js";
+import { type JobOptions, loadJob } from "./job.js";
+import { loadCluster } from "./source.js";
+
+export interface ProbeOptions extends AgentOptions, JobOptions {
+  engine?: "native" | "perftest";
+  allPairs?: boolean;
+  crossRail?: boolean;
+  connectOnly?: boolean;
+  /** Seconds of sustained load on each link. */
+  duration?: number;
+  gpu?: number;
+  /** Where to save the snapshot with the measurements. */
+  output?: string;
+}
+
+const LIVE_ONLY = [
+  "engine",
+  "agent",
+  "allPairs",
+  "crossRail",
+  "connectOnly",
+  "duration",
+  "deadline",
+  "gpu",
+  "rail",
+  "stack",
+  "output",
+] as const;
+
+/** Sends RDMA traffic over the hosts' rails and judges it. With `from`, judges the measurements saved there. */
+export async function probe(options: ProbeOptions = {}): Promise<ProbeReport> {
+  if (options.from?.length) return reportOf(await savedMeasurements(options));
+  const { engine, allPairs, crossRail, connectOnly, duration, gpu, output } = options;
+  if (connectOnly && duration) throw new UsageError("give --connect-only or --duration, not both");
+  if (gpu !== undefined && engine === "native") throw new UsageError("--gpu needs the perftest engine");
+  // A probe can take long, and its results would be lost.
+  if (output !== undefined)
+    await access(dirname(output), constants.W_OK).catch((error) => Promise.reject(fileError("write", output, error)));
+  const job = await loadJob(options);
+  const settings = await agentSettings("probe", options, job);
+  const startMs = performance.now();
+  const cluster = await loadCluster(options, job);
+  const survey = (performance.now() - startMs) / 1000;
+  const targets = chosenRails(await targetsOf(cluster, job, options.stack), options.rail);
+  const load = { connectOnly, gpu, durationMs: duration && duration * 1000 };
+  const run = await probeTargets(targets, { ...settings, ...load, engine, allPairs, crossRail });
+  const snapshot: Cluster = { ...cluster, measurements: run.measurements };
+  if (output !== undefined) await writeAtomically(output, `${JSON.stringify(snapshot)}\n`);
+  return { ...reportOf(run.measurements), engineReason: run.engineReason, seconds: { survey, ...run.seconds } };
+}
+
+function reportOf(measurements: Measurements): ProbeReport {
+  const unchecked = measurements.unchecked ?? [];
+  return { schemaVersion: 1, command: "probe", ...measurements, findings: judge(measurements), unchecked };
+}
+
+async function savedMeasurements(options: ProbeOptions): Promise<Measurements> {
+  const live = LIVE_ONLY.find((name) => options[name] !== undefined);
+  const flag = live ? `--${live.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`)}` : "a launch command";
+  if (live || options.launch?.length) throw new UsageError(`--from sends no traffic, so it cannot go with ${flag}`);
+  const { measurements } = await loadCluster(options);
+  if (measurements) return measurements;
+  throw new UsageError(
+    `${options.from?.join(", ")} holds no measurements, and --from sends no traffic: run wireup probe --hosts LIST -o FILE`,
+  );
+}
+
+async function targetsOf(cluster: Cluster, job: Job, stack: readonly string[] = []): Promise<Targets> {
+  const layout = layoutOf(cluster);
+  if (job.command.length === 0 && stack.length === 0) return railTargets(layout);
+  const { check } = await import("../check/check.js");
+  const { choices, findings } = check(cluster, job, { stacks: stack.map(parseStackSpec) });
+  const unknown = choices.every(({ transport, taken }) => transport === "unknown" && taken.length === 0);
+  const targets = unknown ? railTargets(layout) : jobTargets(layout, choices);
+  if (unknown)
+    targets.unchecked.push(
+      "Which ports the job takes is unknown, so all rails were tested; --stack names its library.",
+    );
+  const errors = findings.filter(({ severity }) => severity === "error").length;
+  if (errors > 0) targets.unchecked.push(`The job's settings: wireup check finds ${count(errors, "error")}.`);
+  return targets;
+}

@@ -1,0 +1,74 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { ProbeReport } from "../../src/model/probe-report.js";
+import { benchText } from "../../src/report/text/bench.js";
+import { styleFor } from "../../src/report/text/style.js";
+import { scratchFolder, wireup } from "../support/cli.js";
+import { DEAD, simulate, twoRails } from "./simulated.js";
+
+function snapshot(links) {
+  const file = join(scratchFolder(), "cluster.json");
+  writeFileSync(
+    file,
+    JSON.stringify({ ...twoRails(8), measurements: links && { measuredAt: "2026-01-01T00:00:00Z", links } }),
+  );
+  return file;
+}
+
+test("saved measurements are judged again, in 80 columns", async () => {
+  const { links, findings } = await simulate(8, ({ from, to, rail }) => rail === 2 && [from, to].includes(7) && DEAD);
+  const file = snapshot(links);
+  expect(ProbeReport.parse(wireup(["probe", "--from", file, "--json"]).json())).toMatchObject({ links, findings });
+  const { status, stdout } = wireup(["probe", "--from", file]);
+  expect(status).toBe(1);
+  expect(stdout).toContain("error: subnet-mismatch on node7");
+  expect(stdout).toContain("42 of 48 links carried data. 1 error.");
+  expect(stdout.split("\n").filter((line) => line.length > 80)).toEqual([]);
+});
+
+test("a slow link fails only a strict probe", async () => {
+  const file = snapshot((await simulate(8, ({ from }) => from === 2 && { bandwidthMBps: 100 })).links);
+  expect([[], ["--strict"]].map((flags) => wireup(["probe", "--from", file, ...flags]).status)).toEqual([0, 1]);
+});
+
+test.each([
+  [["probe", "--from", "SAVED"], "holds no measurements"],
+  [["probe", "--from", "SAVED", "--all-pairs"], "cannot go with --all-pairs"],
+  [["probe", "--from", "SAVED", "--", "mpirun", "./app"], "cannot go with a launch command"],
+  [["bench", "--from", "SAVED"], "cannot go with --from"],
+  [["probe", "--via", "local"], "needs two hosts"],
+  [["probe", "--via", "local", "--gpu", "0", "--engine", "native"], "--gpu needs the perftest engine"],
+  [["probe", "--via", "local", "-o", "/no/such/folder/x.json"], "cannot write"],
+  [["bench", "--via", "local", "--max-bytes", "9000000000"], "past the limit"],
+])("%j is refused in one line", (words, complaint) => {
+  const { status, stdout, stderr } = wireup(words.map((word) => (word === "SAVED" ? snapshot() : word)));
+  expect([status, stdout]).toEqual([2, ""]);
+  expect(stderr.trim().split("\n")).toEqual([expect.stringContaining(complaint)]);
+});
+
+test("hosts that cannot be reached are a finding, never a pass", () => {
+  const { status, json } = wireup(["probe", "--hosts", "a,b", "--exec", "false {host}", "--json"]);
+  expect(status).toBe(1);
+  expect(json()).toMatchObject({ links: [], findings: [{ cause: "launcher-failure", hosts: ["a", "b"] }] });
+});
+
+test("the agent is hidden, and ends when its input closes", () => {
+  expect(wireup(["--help"]).stdout).not.toMatch(/^\s+agent/m);
+  expect(wireup(["agent"], { input: "" })).toMatchObject({ status: 0, stdout: "wireup-agent protocol 1\n" });
+  expect(wireup(["agent"], { input: "hello\n" }).status).toBe(2);
+});
+
+test("bench prints the usual columns under its own name", () => {
+  const rows = [{ bytes: 1024, repetitions: 1000, minUs: 3, maxUs: 4, meanUs: 3.5, bandwidthMBps: 1024 }];
+  const runs = [{ benchmark: "exchange", rails: ["rail 1"], hosts: ["n1", "n2"], rows }];
+  expect(
+    benchText({ runs, findings: [], unchecked: [] }, styleFor({ colour: false, verbose: false })).split("\n"),
+  ).toEqual([
+    expect.stringContaining("wireup's own"),
+    "",
+    "# Exchange, 2 ranks on n[1-2], rail 1",
+    "       #bytes #repetitions  t_min[usec]  t_max[usec]  t_avg[usec]   Mbytes/sec",
+    "         1024         1000         3.00         4.00         3.50      1024.00",
+  ]);
+});

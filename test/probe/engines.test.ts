@@ -1,0 +1,129 @@
+// The controller, with local stand-ins for the hosts' agents and perftest.
+import { readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { describe, expect, test } from "vitest";
+import { chosenRails, layoutOf } from "../../src/commands/agents.js";
+import { shellCommand } from "../../src/model/shell.js";
+import { benchTargets } from "../../src/probe/bench/bench.js";
+import { judge } from "../../src/probe/findings.js";
+import { probeTargets } from "../../src/probe/probe.js";
+import { railTargets } from "../../src/probe/targets.js";
+import { execTransport } from "../../src/remote/index.js";
+import { scratchFolder } from "../support/cli.js";
+import { twoRails } from "./simulated.js";
+
+const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
+const failure = (code, remote = false) => ({ code, message: `it says ${code}`, remote });
+
+function setting(size, { scripted = {}, fate = "", rails = [1] } = {}) {
+  const folder = scratchFolder();
+  for (const name of ["ib_send_lat", "ib_write_bw"]) symlinkSync(fixture("perftest.sh"), join(folder, name));
+  const calls = join(folder, "calls");
+  const env = { PATH: `${folder}:${process.env.PATH}`, SCRIPTED: JSON.stringify(scripted), FATE: fate, CALLS: calls };
+  const options = {
+    transport: { ...execTransport("env HOST={host}"), env },
+    agent: shellCommand([process.execPath, fixture("agent.mjs")]),
+    fanout: 8,
+    startMs: 30_000,
+    deadlineMs: 2000,
+  };
+  const targets = chosenRails(railTargets(layoutOf(twoRails(size))), rails);
+  return { targets, options, calls: () => readFileSync(calls, "utf8").trim().split("\n") };
+}
+
+async function probed({ targets, options }, more = {}) {
+  const { measurements, engineReason } = await probeTargets(targets, { ...options, ...more });
+  return { ...measurements, engineReason, findings: judge(measurements) };
+}
+
+describe("native", () => {
+  test("measures both directions, past whatever a login prints", async () => {
+    const { engine, links, findings } = await probed(setting(2));
+    expect([engine, findings]).toEqual(["native", []]);
+    const measured = { ok: true, reached: true, latencyUs: 2, bandwidthMBps: 9000, error: null };
+    expect(links).toMatchObject([
+      { from: "node1", ...measured },
+      { from: "node2", ...measured },
+    ]);
+  });
+
+  test.each(["exit", "hang"])("an agent's %s costs only its own links", async (fate) => {
+    const { links, findings } = await probed(setting(3, { scripted: { "node2 respond": fate } }));
+    expect(findings).toMatchObject([{ cause: "launcher-failure", hosts: ["node2"] }]);
+    expect(links.filter(({ ok }) => ok).map(({ from }) => from)).toEqual(["node1", "node3"]);
+  });
+
+  test("a fault that the peer reported is the peer's, and leaves reachability open", async () => {
+    const { links, findings } = await probed(setting(2, { scripted: { "node1 open": failure("memlock", true) } }));
+    expect(findings).toMatchObject([{ cause: "memlock-limit", hosts: ["node2"] }]);
+    expect(links.map(({ reached }) => reached)).toEqual([undefined, undefined]);
+  });
+
+  test("where only RDMA CM fails, the link is measured and has a warning", async () => {
+    const { links, findings } = await probed(setting(2, { scripted: { "node1 open dial": failure("unreachable") } }));
+    expect(findings).toMatchObject([{ cause: "rdma-cm-multirail", severity: "warning" }]);
+    expect(links[0]).toMatchObject({ ok: true, reached: true, bandwidthMBps: 9000 });
+  });
+
+  test("a full-size message that does not arrive is laid at the direction that lost it", async () => {
+    const { links } = await probed(setting(2, { scripted: { "node1 fullSize": failure("timeout") } }));
+    expect(links).toMatchObject([
+      { to: "node2", ok: true },
+      { to: "node1", fault: "full-size", attempts: 2 },
+    ]);
+  });
+
+  test("a host that cannot run it is a finding when the engine was asked for, and else the reason for perftest", async () => {
+    const hosts = setting(3, { scripted: { "node3 hello": failure("unavailable") } });
+    const asked = await probed(hosts, { engine: "native" });
+    expect([asked.links.length, asked.findings[0].hosts]).toEqual([2, ["node3"]]);
+    const engineReason = "wireup does not run on node3: it says unavailable";
+    expect(await probed(hosts)).toMatchObject({ engine: "perftest", engineReason, findings: [] });
+  });
+});
+
+describe("perftest", () => {
+  const engine = "perftest";
+
+  test("runs on the chosen port and GID, and on the GPU if asked", async () => {
+    const hosts = setting(2, { rails: [2] });
+    const { links, unchecked } = await probed(hosts, { gpu: 1 });
+    expect(links).toMatchObject(Array(2).fill({ ok: true, latencyUs: 1.5, bandwidthMBps: 10_000 }));
+    expect(unchecked).toEqual([expect.stringContaining("does not verify")]);
+    expect(hosts.calls().at(-1)).toMatch(/node2 ib_write_bw --use_cuda=1 .* -d mlx5_1 -i 1 -x 3 node1$/);
+  });
+
+  test.each([
+    ["node1 ib_send_lat client lost", "subnet-mismatch", ["node1", "node2"]],
+    ["node2 ib_write_bw client lost", "mtu-mismatch", ["node2", "node1"]],
+    ["node2 ib_send_lat server memlock", "memlock-limit", ["node2"]],
+    ["client refused", "bootstrap-interface", ["node2"]],
+  ])("%s is %s, and leaves no process", async (fate, cause, at) => {
+    const hosts = setting(2, { fate });
+    expect((await probed(hosts, { engine })).findings).toMatchObject([{ cause, hosts: at }]);
+    for (const call of hosts.calls()) expect(() => process.kill(Number.parseInt(call, 10), 0)).toThrow();
+  });
+});
+
+describe("bench", () => {
+  const series = { benchmarks: ["pingpong", "exchange", "allreduce"], maxBytes: 8, repetitions: 10, limitMs: 1000 };
+
+  test("runs each benchmark over sizes and rank counts, on one rail and on all", async () => {
+    const { targets, options } = setting(3, { rails: [] });
+    const { runs } = await benchTargets(targets, { ...options, ...series });
+    const shape = runs.map(
+      ({ benchmark, hosts, rails, rows }) =>
+        `${benchmark} ${hosts.length} ${rails.length} ${rows.map(({ bytes }) => bytes)}`,
+    );
+    expect(shape.slice(4, 7)).toEqual(["allreduce 3 1 0,4,8", "pingpong 2 2 0,1,2,4,8", "exchange 2 2 0,1,2,4,8"]);
+    expect(runs.slice(0, 4).map(({ rows }) => rows.at(-1).bandwidthMBps)).toEqual([2, 8, 8, undefined]);
+  });
+
+  test("keeps what it measured when an agent dies", async () => {
+    const { targets, options } = setting(3, { scripted: { "node3 benchmark": "exit" } });
+    const { runs, findings } = await benchTargets(targets, { ...options, ...series });
+    expect(runs).toHaveLength(2);
+    expect(findings).toMatchObject([{ cause: "launcher-failure", hosts: ["node3"] }]);
+  });
+});
