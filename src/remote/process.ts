@@ -1,5 +1,5 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import type { Readable, Writable } from "node:stream";
+import { PassThrough, Readable, type Writable } from "node:stream";
 import { checkHostName, type Transport } from "./transport.js";
 
 export interface Ending {
@@ -7,6 +7,8 @@ export interface Ending {
   status: number | null;
   /** Why it ended, for a person: its last words on standard error, or else its status. */
   reason: string;
+  /** The end of its standard error. */
+  complaints: string;
 }
 
 export interface RemoteProcess {
@@ -20,7 +22,7 @@ export interface RemoteProcess {
 }
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
-const STDERR_KEPT = 4096;
+const STDERR_KEPT = 16_384;
 const GRACE_MS = 2000;
 const running = new Set<ChildProcessWithoutNullStreams>();
 
@@ -45,23 +47,23 @@ export function open([program = "", ...words]: readonly string[], env?: NodeJS.P
   const ended = new Promise<Ending>((resolve) => {
     child.on("error", (error: NodeJS.ErrnoException) => {
       const why = error.code === "ENOENT" ? "command not found" : error.code;
-      resolve({ status: null, reason: `cannot run ${program}: ${why}` });
+      resolve({ status: null, reason: `cannot run ${program}: ${why}`, complaints });
     });
     child.on("close", (status, signal) => {
       const fate = signal ? `was ended by ${signal}` : `ended with status ${status}`;
-      resolve({ status, reason: lastWords(complaints) || `${program} ${fate}` });
+      resolve({ status, reason: lastWords(complaints) || `${program} ${fate}`, complaints });
     });
   });
-  if (child.pid !== undefined) {
-    watch(child);
-    // Something that it left in the background may hold the pipes open.
-    child.on("exit", endSoon);
-    child.on("close", () => {
-      clearTimeout(grace);
-      signalGroup(child, "SIGKILL");
-      forget(child);
-    });
-  }
+  // Out of file descriptors, it does not even get its pipes.
+  if (child.pid === undefined) return { stdin: new PassThrough().resume(), stdout: Readable.from([]), ended, stop() {} };
+  watch(child);
+  // Something that it left in the background may hold the pipes open.
+  child.on("exit", endSoon);
+  child.on("close", () => {
+    clearTimeout(grace);
+    signalGroup(child, "SIGKILL");
+    forget(child);
+  });
   child.stdin.on("error", () => {});
   child.stderr.setEncoding("utf8").on("data", (text: string) => {
     complaints = (complaints + text).slice(-STDERR_KEPT);

@@ -1,10 +1,24 @@
+import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { expandHosts, foldHosts } from "../model/hostlist.js";
 import { type Answer, deadline, lateness, type Request, Transcript } from "./answer.js";
-import { open } from "./process.js";
+import { type Ending, open } from "./process.js";
 import { srunStep, type Transport } from "./transport.js";
 
 const INTRODUCTION = "wireup-node ";
+const LAUNCH_FAILURE = /Task launch .*failed on node ([^\s:]+).*/g;
+const MOST_STEPS = 3;
+const STEP_END_MS = 5000;
+
+// srun holds back standard input until every host has connected, so the script travels in a variable, of the kind
+// that even --export=NONE hands on.
+const TASK = [
+  `printf '\\n${INTRODUCTION}%s\\n' "$SLURMD_NODENAME"`,
+  "script=$SLURM_WIREUP_SCRIPT",
+  "unset SLURM_WIREUP_SCRIPT",
+  `printf %s "$script" | "$@"`,
+].join("; ");
 
 export function inAllocation(): boolean {
   return process.env.SLURM_JOB_ID !== undefined;
@@ -22,55 +36,75 @@ export async function askInOneStep(
   onAnswer: (answer: Answer) => void,
 ): Promise<void> {
   const obstacleTo = await obstacles(request);
-  const waiting = new Map<string, Transcript>();
+  const waiting = new Set<string>();
   for (const host of hosts) {
     const failure = obstacleTo(host);
     if (failure) onAnswer({ host, output: "", failure });
-    else waiting.set(host, new Transcript(request));
+    else waiting.add(host);
   }
-  if (waiting.size === 0) return;
+  // srun gives up the whole step when it cannot start on a host, so the others get another.
+  for (let attempt = 1; waiting.size > 0; attempt++) {
+    const { unfinished, reason, complaints } = await runStep(transport, [...waiting], request, (answer) => {
+      waiting.delete(answer.host);
+      onAnswer(answer);
+    });
+    const blamed = new Map([...complaints.matchAll(LAUNCH_FAILURE)].map(([line, host]) => [host, line]));
+    const again = attempt < MOST_STEPS && reason !== lateness(request) && blamed.size > 0;
+    for (const [host, transcript] of unfinished) {
+      if (again && !blamed.has(host)) continue;
+      waiting.delete(host);
+      onAnswer(transcript.answer(host, blamed.get(host) ?? reason));
+    }
+  }
+}
 
-  const step = open(stepCommand([...waiting.keys()], transport, request), transport.env);
+async function runStep(
+  transport: Transport,
+  hosts: string[],
+  request: Request,
+  onAnswer: (answer: Answer) => void,
+): Promise<Ending & { unfinished: Map<string, Transcript> }> {
+  const unfinished = new Map(hosts.map((host) => [host, new Transcript(request)]));
+  const env = { ...(transport.env ?? process.env), SLURM_WIREUP_SCRIPT: request.script };
+  const step = open(stepCommand(hosts, transport, request), env);
+  step.stdin.end();
   let late = false;
   let timer = deadline(request, () => {
     late = true;
     step.stop();
   });
   const hostOfTask = new Map<string, string>();
-  const hear = (task: string, line: string): void => {
+  onLabelledLines(step.stdout, (task, line) => {
     if (!hostOfTask.has(task) && line.startsWith(INTRODUCTION)) hostOfTask.set(task, line.slice(INTRODUCTION.length));
     const host = hostOfTask.get(task) ?? "";
-    const transcript = waiting.get(host);
+    const transcript = unfinished.get(host);
     transcript?.add(Buffer.from(`${line}\n`));
     if (!transcript?.settled) return;
-    waiting.delete(host);
+    unfinished.delete(host);
     onAnswer(transcript.answer(host, ""));
-    if (waiting.size > 0) return;
+    if (unfinished.size > 0) return;
     clearTimeout(timer);
-    timer = setTimeout(step.stop, 5000);
-  };
-  let unfinished = "";
-  step.stdout.setEncoding("utf8").on("data", (chunk: string) => {
-    const lines = (unfinished + chunk).split("\n");
-    unfinished = (lines.pop() ?? "").slice(0, 4096);
-    for (const line of lines) {
-      const [, task, rest = ""] = /^ *(\d+): ?(.*)/s.exec(line) ?? [];
-      if (task !== undefined) hear(task, rest);
-    }
+    timer = setTimeout(step.stop, STEP_END_MS);
   });
-  step.stdin.end(`printf '\\n${INTRODUCTION}%s\\n' "$SLURMD_NODENAME"\n${request.script}`);
-  const { reason } = await step.ended;
+  const ending = await step.ended;
   clearTimeout(timer);
-  for (const [host, transcript] of waiting) onAnswer(transcript.answer(host, late ? lateness(request) : reason));
+  return { ...ending, reason: late ? lateness(request) : ending.reason, unfinished };
+}
+
+function onLabelledLines(output: Readable, hear: (task: string, line: string) => void): void {
+  createInterface({ input: output }).on("line", (labelled) => {
+    const [, task, line = ""] = /^ *(\d+): ?(.*)/s.exec(labelled) ?? [];
+    if (task !== undefined) hear(task, line);
+  });
 }
 
 function stepCommand(hosts: string[], { srunOptions = [] }: Transport, request: Request): string[] {
-  // A failed task must not take the others with it, and sbatch's own redirections must not apply.
-  const options = ["--label", "--kill-on-bad-exit=0", "--wait=0", "--input=all", ...srunOptions];
+  // A failed task must not take the others with it.
+  const options = ["--label", "--kill-on-bad-exit=0", "--wait=0", "--input=none", ...srunOptions];
   if (!inAllocation()) {
     options.unshift("--immediate=10", `--time=${Math.ceil(request.timeoutSeconds / 60) + 1}`);
   }
-  return [...srunStep(hosts, options, foldHosts(hosts)), ...request.shell];
+  return [...srunStep(hosts, options, foldHosts(hosts)), "/bin/sh", "-c", TASK, "wireup", ...request.shell];
 }
 
 /** Slurm refuses a whole step for one host that it cannot use, so such hosts are left out. */

@@ -24,15 +24,13 @@ case $1 in
   *) answer "$@" ;;
 esac`;
 
-// Tasks are numbered unlike the list, as Slurm may.
+// It cannot start on n3, and numbers its tasks unlike the list, as Slurm may.
 const SRUN = `#!/bin/sh
 echo "$@" >>"$WIREUP_ROOT/steps"
-script=$(cat) task=9
-for node in $NODES; do
-  printf '%s\\n' "$script" | SLURMD_NODENAME=$node PATH=$WIREUP_ROOT/bin /bin/sh -s | sed "s/^/ $task: /"
-  task=$((task - 1))
-done
-echo 'srun: error: Task launch failed on node n3' >&2`;
+case $* in *'n[1-3]'*) echo 'srun: error: Task launch for StepId=7.0 failed on node n3: refused' >&2; exit 1 ;; esac
+while [ "$1" != /bin/sh ]; do shift; done
+SLURMD_NODENAME=n2 PATH=$WIREUP_ROOT/bin "$@" | sed 's/^/ 0: /'
+SLURMD_NODENAME=n1 PATH=$WIREUP_ROOT/bin "$@" | sed 's/^/ 1: /'`;
 
 function cluster(variables = {}) {
   const root = scratchFolder();
@@ -104,11 +102,27 @@ test("--exec fills in the host", () => {
   ]);
 });
 
-test("inside an allocation, one srun step serves all hosts", () => {
-  const { root, survey } = cluster({ SLURM_JOB_ID: "7", SLURM_JOB_NODELIST: "n[1-3]", NODES: "n2 n1" });
-  expect(fates(survey("--json"))).toEqual({ n1: 2, n2: 2, n3: "srun: error: Task launch failed on node n3" });
-  expect(readFileSync(join(root, "steps"), "utf8")).toMatch(/^.*--overlap.*--nodelist=n\[1-3\] .*\n$/);
+test("inside an allocation, one srun step serves all hosts that Slurm can start on", () => {
+  const { root, survey } = cluster({ SLURM_JOB_ID: "7", SLURM_JOB_NODELIST: "n[1-3]" });
+  expect(fates(survey("--json"))).toEqual({ n1: 2, n2: 2, n3: "Task launch for StepId=7.0 failed on node n3: refused" });
+  expect(readFileSync(join(root, "steps"), "utf8").match(/(?<=--nodelist=)\S+/g)).toEqual(["n[1-3]", "n[1-2]"]);
   expect(fates(survey("--hosts", "n[1,9]", "--via", "srun", "--json")).n9).toBe("it is not in this Slurm allocation");
+});
+
+test("the step takes the job's own options for limits and containers, and none of its settings", () => {
+  const { root, survey } = cluster({ SLURM_JOB_ID: "7", SLURM_JOB_NODELIST: "n[1-2]", UCX_TLS: "rc" });
+  const launch = ["srun", "--propagate=NONE", "--container-image", "a.sqsh", "--export=UCX_TLS=ud", "-t5", "true"];
+  expect(survey("--json", "--", ...launch).json().hosts.map(({ env }) => env)).toEqual([{}, {}]);
+  expect(readFileSync(join(root, "steps"), "utf8")).toContain(" --propagate=NONE --export=NONE --container-image a.sqsh /");
+});
+
+test("when Slurm starts no step, ssh shows the hosts but not the job's limits", () => {
+  const { root, survey } = cluster();
+  writeFiles(root, { "bin/srun": "#!/bin/sh\necho 'srun: error: nodes are busy' >&2; exit 1", "bin/sinfo": "#!/bin/sh\n" });
+  const { hosts, remarks } = survey("--json", "--", "srun", "-w", "n1", "true").json();
+  expect(hosts).toMatchObject([{ name: "n1", collectedVia: "ssh" }]);
+  expect(hosts[0].limits).toBeUndefined();
+  expect(remarks[0]).toContain("nodes are busy");
 });
 
 test("a host file may be any launcher's, saved in any way", () => {

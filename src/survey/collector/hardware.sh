@@ -27,10 +27,9 @@ devices() {
 
 # Each read is a query to the firmware, so counters of traffic are passed over, except before a launch.
 counters() {
-  set -- $ib/*/ports/*/*counters/*err* $ib/*/ports/*/counters/link_downed $ib/*/ports/*/counters/*discards \
+  grep -H '' $ib/*/ports/*/*counters/*_err* $ib/*/ports/*/counters/link_downed $ib/*/ports/*/counters/*discards \
     $ib/*/ports/*/counters/*dropped $ib/*/ports/*/hw_counters/out_of_* $ib/*/ports/*/hw_counters/duplicate* \
     $ib/*/ports/*/hw_counters/*retrans*
-  grep -H '' "$@"
   [ -z "$count_traffic" ] || grep -H '' $ib/*/ports/*/counters/port_xmit_packets $ib/*/ports/*/hw_counters/sent_pkts \
     $ib/*/ports/*/hw_counters/tx_pkts | sed 's,/[a-z_]*counters/,/traffic/,'
 }

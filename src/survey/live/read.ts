@@ -39,8 +39,10 @@ function readRun(lines: string[]): Omit<Host, "name"> {
   const network = readNetwork(collected, sysfs.interfaces ?? []);
   if (network.interfacesComplete) markForeignGids(verbs.devices, network.interfaces ?? []);
   addFlowControl(collected, verbs.devices);
-  // The collector read every entry, and sent those in use.
-  for (const port of verbs.devices.flatMap(({ ports }) => ports)) port.gidsComplete = true;
+  // The collector read every entry, and sent those in use. Only an Ethernet port can have none.
+  for (const port of verbs.devices.flatMap(({ ports }) => ports)) {
+    if (port.gids.length > 0 || port.linkLayer === "ethernet") port.gidsComplete = true;
+  }
   return seen({
     collectedVia: "script",
     ...system,

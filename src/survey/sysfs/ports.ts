@@ -7,7 +7,7 @@ const LINK_LAYERS: Record<string, Port["linkLayer"]> = { InfiniBand: "infiniband
 const ROCE_TYPES: Record<string, Gid["type"]> = { "IB/RoCE v1": "roce-v1", "RoCE v2": "roce-v2" };
 
 /** Counters of traffic are left out: they differ between any two surveys, and show no fault. */
-const FAULT_COUNTER = /err|link_downed|discard|dropped|out_of_|duplicate|retrans|retry/;
+const FAULT_COUNTER = /_err|link_downed|discard|dropped|out_of_|duplicate|retrans|retry/;
 
 export function readPort(folder: Entry, number: number, iwarp: boolean): Port {
   const linkLayer = LINK_LAYERS[folder.text("link_layer") ?? ""] ?? linkLayerByLid(folder);
