@@ -9,15 +9,21 @@ type Options = LiveOptions & { onProgress?(done: number, total: number): void };
 
 export async function surveyLive(options: Options, job: Job): Promise<Cluster> {
   const surveyedAt = new Date().toISOString();
-  const hosts = await survey(options, job);
-  const chosenByJob = !options.via && options.exec === undefined;
-  if (chosenByJob && job.underSlurm && !inAllocation() && hosts.every(({ unreachable }) => unreachable)) {
+  const remarks: string[] = [];
+  let hosts = await survey(options, job);
+  const queued = job.underSlurm && !inAllocation() && !options.via && options.exec === undefined;
+  const [first] = hosts;
+  if (queued && first?.collectedVia === "local" && job.hosts.length === 0 && job.pid === undefined) {
+    remarks.push(`Only ${first.name} was surveyed. To see the job's own hosts, run wireup inside salloc or sbatch.`);
+  } else if (queued && hosts.every(({ unreachable }) => unreachable)) {
     // A full queue is no fault of the hosts.
-    const remarks = [`Slurm started no survey (${hosts[0]?.unreachable}), so the hosts were asked by ssh`];
-    const bySsh = await survey({ ...options, via: "ssh" }, job);
-    return { schemaVersion: 1, surveyedAt, hosts: bySsh.map((host) => asRanksSeeIt(host, job)), remarks };
+    remarks.push(`Slurm started no survey (${first?.unreachable}), so the hosts were asked by ssh.`);
+    hosts = await survey({ ...options, via: "ssh" }, job);
   }
-  return { schemaVersion: 1, surveyedAt, hosts: hosts.map((host) => asRanksSeeIt(host, job)) };
+  if (job.container?.srunOptions.length && hosts.some(({ collectedVia = "srun" }) => collectedVia !== "srun")) {
+    remarks.push("The job's container was not surveyed: only srun can enter it.");
+  }
+  return { schemaVersion: 1, surveyedAt, hosts, ...(remarks.length > 0 && { remarks }) };
 }
 
 async function survey(options: Options, job: Job): Promise<Host[]> {
@@ -31,14 +37,4 @@ async function survey(options: Options, job: Job): Promise<Host[]> {
     ],
     onProgress: options.onProgress,
   });
-}
-
-/** The limits of an ssh login say nothing about ranks that Slurm starts. */
-function asRanksSeeIt(host: Host, job: Job): Host {
-  if (!job.underSlurm || host.collectedVia !== "ssh" || !host.limits) return host;
-  const { limits: _, ...rest } = host;
-  return {
-    ...rest,
-    remarks: [...(host.remarks ?? []), "limits were not checked: ssh does not show those of a Slurm job"],
-  };
 }

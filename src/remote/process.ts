@@ -55,7 +55,8 @@ export function open([program = "", ...words]: readonly string[], env?: NodeJS.P
     });
   });
   // Out of file descriptors, it does not even get its pipes.
-  if (child.pid === undefined) return { stdin: new PassThrough().resume(), stdout: Readable.from([]), ended, stop() {} };
+  if (child.pid === undefined)
+    return { stdin: new PassThrough().resume(), stdout: Readable.from([]), ended, stop() {} };
   watch(child);
   // Something that it left in the background may hold the pipes open.
   child.on("exit", endSoon);

@@ -104,7 +104,11 @@ test("--exec fills in the host", () => {
 
 test("inside an allocation, one srun step serves all hosts that Slurm can start on", () => {
   const { root, survey } = cluster({ SLURM_JOB_ID: "7", SLURM_JOB_NODELIST: "n[1-3]" });
-  expect(fates(survey("--json"))).toEqual({ n1: 2, n2: 2, n3: "Task launch for StepId=7.0 failed on node n3: refused" });
+  expect(fates(survey("--json"))).toEqual({
+    n1: 2,
+    n2: 2,
+    n3: "Task launch for StepId=7.0 failed on node n3: refused",
+  });
   expect(readFileSync(join(root, "steps"), "utf8").match(/(?<=--nodelist=)\S+/g)).toEqual(["n[1-3]", "n[1-2]"]);
   expect(fates(survey("--hosts", "n[1,9]", "--via", "srun", "--json")).n9).toBe("it is not in this Slurm allocation");
 });
@@ -112,17 +116,29 @@ test("inside an allocation, one srun step serves all hosts that Slurm can start 
 test("the step takes the job's own options for limits and containers, and none of its settings", () => {
   const { root, survey } = cluster({ SLURM_JOB_ID: "7", SLURM_JOB_NODELIST: "n[1-2]", UCX_TLS: "rc" });
   const launch = ["srun", "--propagate=NONE", "--container-image", "a.sqsh", "--export=UCX_TLS=ud", "-t5", "true"];
-  expect(survey("--json", "--", ...launch).json().hosts.map(({ env }) => env)).toEqual([{}, {}]);
-  expect(readFileSync(join(root, "steps"), "utf8")).toContain(" --propagate=NONE --export=NONE --container-image a.sqsh /");
+  expect(
+    survey("--json", "--", ...launch)
+      .json()
+      .hosts.map(({ env }) => env),
+  ).toEqual([{}, {}]);
+  expect(readFileSync(join(root, "steps"), "utf8")).toContain(
+    " --propagate=NONE --export=NONE --container-image a.sqsh /",
+  );
 });
 
-test("when Slurm starts no step, ssh shows the hosts but not the job's limits", () => {
+test("when Slurm starts no step, ssh shows the hosts", () => {
   const { root, survey } = cluster();
-  writeFiles(root, { "bin/srun": "#!/bin/sh\necho 'srun: error: nodes are busy' >&2; exit 1", "bin/sinfo": "#!/bin/sh\n" });
+  writeFiles(root, {
+    "bin/srun": "#!/bin/sh\necho 'srun: error: nodes are busy' >&2; exit 1",
+    "bin/sinfo": "#!/bin/sh\n",
+  });
   const { hosts, remarks } = survey("--json", "--", "srun", "-w", "n1", "true").json();
   expect(hosts).toMatchObject([{ name: "n1", collectedVia: "ssh" }]);
-  expect(hosts[0].limits).toBeUndefined();
   expect(remarks[0]).toContain("nodes are busy");
+});
+
+test("says when this host stands in for those that Slurm has yet to choose", () => {
+  expect(cluster().survey("--json", "--", "srun", "-N2", "true").json().remarks[0]).toMatch(/^Only .* was surveyed/);
 });
 
 test("a host file may be any launcher's, saved in any way", () => {
