@@ -17,10 +17,13 @@ export function summariseRails(fabric: Fabric, taken: ReadonlySet<HostPort>): Ra
         taken: taken.has(place),
       };
     };
-    const groups = groupBy(
-      ports,
-      (place) => `${place.name} ${place.port.state} ${place.port.rateGbps} ${mtuOf(place)} ${taken.has(place)}`,
-    );
+    const isAlike = (a: HostPort, b: HostPort): boolean =>
+      a.name === b.name &&
+      a.port.state === b.port.state &&
+      a.port.rateGbps === b.port.rateGbps &&
+      mtuOf(a) === mtuOf(b) &&
+      taken.has(a) === taken.has(b);
+    const groups = groupBy(ports, (place) => (isAlike(place, first) ? "" : JSON.stringify(looks(place))));
     const members = [...groups.values()]
       .sort((a, b) => b.length - a.length)
       .flatMap((alike) => (alike[0] ? { hosts: alike.map(({ host }) => host.name), ...looks(alike[0]) } : []));

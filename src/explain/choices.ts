@@ -181,7 +181,7 @@ function oddHosts(choices: Tally[], aspect: (value: string) => string | undefine
     pairs.filter((pair) => pair.aspect !== undefined),
     ({ host }) => host,
   );
-  const differing = disagreement(byHost, ([, own]) =>
+  const differing = disagreement([...byHost], ([, own]) =>
     unique(own.map((pair) => pair.aspect))
       .sort()
       .join(),

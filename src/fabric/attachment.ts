@@ -8,6 +8,7 @@ import {
   type Subnet,
   subnetOf,
 } from "../model/address.js";
+import { memoize } from "../model/collections.js";
 import { type HostPort, interfacesOf } from "../model/ports.js";
 import { UNKNOWN, type Verdict } from "./verdict.js";
 
@@ -22,7 +23,7 @@ export interface Attachment {
   /** IPv4 first. Link-local addresses say nothing about the network and are left out. */
   addresses: PortAddress[];
   /** Destinations of the routes that leave by the port, in any table. Absent when routes were not seen. */
-  routes: Subnet[] | undefined;
+  routes: string[] | undefined;
 }
 
 const ON_LINK: Verdict = { reach: "same", why: "they share an IP subnet" };
@@ -30,7 +31,7 @@ const ROUTED: Verdict = { reach: "same", routed: true, why: "each has a route to
 const NO_ROUTE: Verdict = { reach: "different", why: "their IP subnets differ and no route joins them" };
 const ONE_WAY: Verdict = { reach: "different", why: "their IP subnets differ and only one has a route to the other" };
 
-export function attachmentOf(place: HostPort, routeTo: (text: string) => Subnet | undefined = parseSubnet): Attachment {
+export function attachmentOf(place: HostPort): Attachment {
   const interfaces = interfacesOf(place);
   const addresses: PortAddress[] = [];
   for (const { addresses: texts = [] } of interfaces) {
@@ -40,12 +41,12 @@ export function attachmentOf(place: HostPort, routeTo: (text: string) => Subnet 
     }
   }
   if (addresses.length === 0) return { addresses: addressesInGids(place), routes: undefined };
-  addresses.sort((a, b) => a.ip.family - b.ip.family);
+  if (addresses.length > 1) addresses.sort((a, b) => a.ip.family - b.ip.family);
   if (!place.host.routes) return { addresses, routes: undefined };
-  const routes: Subnet[] = [];
-  for (const { to, dev } of place.host.routes) {
-    const subnet = interfaces.some(({ name }) => name === dev) ? routeTo(to) : undefined;
-    if (subnet) routes.push(subnet);
+  const routes: string[] = [];
+  for (const { name } of interfaces) {
+    // Gateways lead to most peers, so trying them first spares parsing the rest.
+    for (const { to, dev, via } of place.host.routes) if (dev === name) routes[via ? "unshift" : "push"](to);
   }
   return { addresses, routes };
 }
@@ -84,7 +85,14 @@ function isOnLink(from: PortAddress, to: PortAddress): boolean {
 }
 
 function leadsTo({ routes }: Attachment, from: PortAddress, to: PortAddress): boolean | undefined {
-  if (isOnLink(from, to) || routes?.some((route) => inSubnet(to.ip, route))) return true;
+  if (isOnLink(from, to) || routes?.some((route) => covers(route, to.ip))) return true;
   // Plain `ip route` shows IPv4 alone, and the route of the port's own subnet proves that a family was listed.
-  return routes?.some(({ family }) => family === to.ip.family) ? false : undefined;
+  return routes?.some((route) => route.includes(":") === (to.ip.family === 6)) ? false : undefined;
+}
+
+const parseRoute = memoize(parseSubnet, 1024);
+
+function covers(route: string, ip: Ip): boolean {
+  const subnet = parseRoute(route);
+  return subnet !== undefined && inSubnet(ip, subnet);
 }

@@ -1,4 +1,4 @@
-import { formatIp, formatSubnet, parseSubnet } from "../model/address.js";
+import { formatIp, formatSubnet } from "../model/address.js";
 import type { Cluster } from "../model/cluster.js";
 import { memoize } from "../model/collections.js";
 import { type HostPort, isUp, portsOf } from "../model/ports.js";
@@ -14,14 +14,12 @@ const OTHER_PROTOCOL: Verdict = { reach: "different", why: "one speaks iWARP and
 /** Which ports reach which, and the rails that they form. Building it takes time linear in the ports. */
 export class Fabric {
   readonly rails: readonly Rail[];
-  readonly attachment: (place: HostPort) => Attachment;
+  readonly attachment: (place: HostPort) => Attachment = memoize(attachmentOf);
   readonly #railByPort = new Map<HostPort, Rail>();
   readonly #measured: ReturnType<typeof measuredVerdicts>;
   readonly #overloadedManagers: Set<number>;
 
   constructor({ hosts, measurements }: Pick<Cluster, "hosts" | "measurements">) {
-    const routeTo = memoize(parseSubnet);
-    this.attachment = memoize((place) => attachmentOf(place, routeTo));
     this.#measured = measuredVerdicts(measurements?.links ?? []);
     this.#overloadedManagers = overloadedManagers(
       hosts.flatMap((host) => portsOf(host).filter(({ port }) => port.smLid && isUp(port))),

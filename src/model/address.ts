@@ -48,9 +48,15 @@ export function parseSubnet(text: string): Subnet | undefined {
   return valid ? subnetOf(ip, prefixLength) : undefined;
 }
 
+/** By prefix length. */
+const MASKS = { 4: masksOf(WIDTH[4]), 6: masksOf(WIDTH[6]) };
+
+function masksOf(width: number): bigint[] {
+  return Array.from({ length: width + 1 }, (_, length) => (1n << BigInt(width)) - (1n << BigInt(width - length)));
+}
+
 export function subnetOf({ family, bits }: Ip, prefixLength: number): Subnet {
-  const hostBits = BigInt(WIDTH[family] - prefixLength);
-  return { family, bits: (bits >> hostBits) << hostBits, prefixLength };
+  return { family, bits: bits & (MASKS[family][prefixLength] ?? bits), prefixLength };
 }
 
 export function formatSubnet(subnet: Subnet): string {
@@ -58,7 +64,7 @@ export function formatSubnet(subnet: Subnet): string {
 }
 
 export function inSubnet(ip: Ip, subnet: Subnet): boolean {
-  return ip.family === subnet.family && subnetOf(ip, subnet.prefixLength).bits === subnet.bits;
+  return ip.family === subnet.family && (ip.bits & (MASKS[ip.family][subnet.prefixLength] ?? ip.bits)) === subnet.bits;
 }
 
 /** The sysfs spelling, eight groups of four lower-case digits, which is how a `Cluster` holds every GID. */

@@ -15,13 +15,14 @@ export function unique<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];
 }
 
-/** Caches a function of one argument for as long as the returned function lives. */
-export function memoize<K, V>(compute: (key: K) => V): (key: K) => V {
+/** Caches a function of one argument for as long as the returned function lives, or until it holds `most` results. */
+export function memoize<K, V>(compute: (key: K) => V, most = Number.POSITIVE_INFINITY): (key: K) => V {
   const cache = new Map<K, V>();
   return (key) => {
     const known = cache.get(key);
     if (known !== undefined) return known;
     const value = compute(key);
+    if (cache.size >= most) cache.clear();
     cache.set(key, value);
     return value;
   };
@@ -38,9 +39,12 @@ export interface Disagreement<T, K> {
 
 /** Items whose value is unknown (`undefined`) take no side. Returns nothing when the rest agree. */
 export function disagreement<T, K>(
-  items: Iterable<T>,
+  items: readonly T[],
   valueFor: (item: T) => K | undefined,
 ): Disagreement<T, K> | undefined {
+  // Nearly every comparison on a large cluster ends here, without sorting anything into groups.
+  const usual = items[0] === undefined ? undefined : valueFor(items[0]);
+  if (items.every((item) => valueFor(item) === usual)) return undefined;
   const byValue = new Map<K, T[]>();
   let total = 0;
   for (const item of items) {

@@ -65,9 +65,10 @@ export function interfaceNamed(host: Host, name: string | null | undefined): Int
 export function interfacesOf({ host, port }: HostPort): Interface[] {
   const own = interfaceNamed(host, port.netdev);
   if (!own) return [];
-  const bond = own.master && interfaceNamed(host, own.master)?.kind === "bond" ? own.master : own.name;
+  const bond = own.master && interfaceNamed(host, own.master)?.kind === "bond" ? own.master : undefined;
   return (host.interfaces ?? []).filter(
-    ({ name, parent }) => name === own.name || name === bond || parent === own.name || parent === bond,
+    (nic) =>
+      nic === own || (nic.parent && nic.parent === own.name) || (bond && (nic.name === bond || nic.parent === bond)),
   );
 }
 

@@ -1,7 +1,7 @@
 import { type Attachment, ipVerdict, parseAddress } from "../fabric/attachment.js";
 import { inSubnet, parseSubnet } from "../model/address.js";
 import type { Host } from "../model/cluster.js";
-import { disagreement, groupBy, memoize } from "../model/collections.js";
+import { disagreement, groupBy } from "../model/collections.js";
 import type { Finding } from "../model/finding.js";
 import { evidenceByHosts } from "../model/findings.js";
 import { type Comparison, oddOnes } from "./odd-ones.js";
@@ -22,21 +22,13 @@ interface Obstacle {
 }
 
 export const bootstrapInterface: Rule = ({ predictions, library }) => {
-  const routeTo = memoize(parseSubnet);
   const endpoints = predictions.flatMap(({ host, bootstrap }): Endpoint[] => {
     const address =
       bootstrap?.address ?? host.interfaces?.find(({ name }) => name === bootstrap?.interface)?.addresses?.[0];
     const parsed = address && parseAddress(address);
     if (!bootstrap || !parsed) return [];
-    let routes: Attachment["routes"];
-    const attachment = {
-      addresses: [parsed],
-      get routes() {
-        routes ??= host.routes?.flatMap(({ to }) => routeTo(to) ?? []);
-        return routes;
-      },
-    };
-    return [{ host, ...bootstrap, address, attachment }];
+    const attachment = { addresses: [parsed], routes: host.routes?.map(({ to }) => to) };
+    return [{ host, interface: bootstrap.interface, setting: bootstrap.setting, address, attachment }];
   });
   const found = oddOnes(endpoints, compare);
   const [first] = found?.conflicts ?? [];

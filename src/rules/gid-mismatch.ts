@@ -1,5 +1,5 @@
 import { ipVerdict } from "../fabric/attachment.js";
-import { gidAddress, gidKind } from "../model/address.js";
+import { gidAddress, gidKind, parseSubnet } from "../model/address.js";
 import { disagreement } from "../model/collections.js";
 import type { Gid } from "../model/device.js";
 import type { Fault, Finding } from "../model/finding.js";
@@ -10,18 +10,18 @@ import { describeSetting } from "../model/setting.js";
 import { oddOnes } from "./odd-ones.js";
 import { hostsOf, lossOfPort, perHost, type Rule, type Scene, type Taker } from "./scene.js";
 
-interface Addressed extends Taker {
+interface Addressed extends Pick<Taker, "place" | "prediction" | "group"> {
   gid: Gid;
 }
 
 export const gidMismatch: Rule = (scene) => [
   ...perHost(scene.predictions, (prediction) => unusableGids(scene, prediction)),
   ...[...scene.takers.values()].flatMap((takers) => {
-    const addressed = takers.flatMap((taker) => {
-      const gid =
-        taker.gidIndex === undefined || !isRoce(taker.place) ? undefined : gidAt(taker.place.port, taker.gidIndex);
-      return gid ? { ...taker, gid } : [];
-    });
+    const addressed: Addressed[] = [];
+    for (const { place, gidIndex, prediction, group } of takers) {
+      const gid = gidIndex === undefined || !isRoce(place) ? undefined : gidAt(place.port, gidIndex);
+      if (gid) addressed.push({ place, prediction, group, gid });
+    }
     return unlikeGids(addressed) ?? unroutableGids(scene, addressed) ?? strayGids(scene, addressed) ?? [];
   }),
   ...perHost(scene.onRdma, pinOnInfiniband),
@@ -93,7 +93,10 @@ function evidenceOn(groups: readonly (readonly Addressed[])[], describe: (gid: G
 /** RoCE v1 cannot talk to v2, nor IPv4 to IPv6. */
 function unlikeGids(addressed: Addressed[]): Finding | undefined {
   const typed = addressed.every(({ gid }) => gid.type !== "unknown");
-  const found = disagreement(addressed, ({ gid }) => `${typed && gid.type} ${gidKind(gid.gid) === "ipv4"}`);
+  const found = disagreement(
+    addressed,
+    ({ gid }) => Number(typed && gid.type === "roce-v1") + (gidKind(gid.gid) === "ipv4" ? 4 : 6),
+  );
   const [first] = found?.odd ?? [];
   if (!found || !first) return undefined;
   const fallsBack = first.prediction.peerFallback && first.group !== undefined;
@@ -135,8 +138,8 @@ function strayGids({ fabric }: Scene, addressed: Addressed[]): Finding | undefin
   const narrowed = ({ place, gid }: Addressed): ReturnType<typeof fabric.attachment> => {
     const { addresses, routes } = fabric.attachment(place);
     const own = addresses.filter(({ ip }) => ip.bits === gidAddress(gid.gid).bits);
-    const isOtherSubnet = (route: { bits: bigint }): boolean =>
-      addresses.some((other) => !own.includes(other) && other.subnet?.bits === route.bits);
+    const isOtherSubnet = (route: string): boolean =>
+      addresses.some((other) => !own.includes(other) && other.subnet?.bits === parseSubnet(route)?.bits);
     return { addresses: own, routes: routes?.filter((route) => !isOtherSubnet(route)) };
   };
   const found = oddOnes(addressed, (a, b) => {

@@ -66,11 +66,13 @@ function slowerThanPeers(alike: Taker[], measure: Measure): Finding | undefined 
 
 function errorCounters(takers: readonly Taker[]): Finding[] {
   const limits = Object.entries(ERROR_COUNTERS);
-  const high = takers.flatMap(({ place }) => {
-    const { counters } = place.port;
-    const over = counters ? limits.filter(([name, limit]) => Number(counters[name]) >= limit) : [];
-    return over.length > 0 ? { place, text: over.map(([name]) => `${name} ${counters?.[name]}`).join(", ") } : [];
-  });
+  const high = takers
+    .filter(({ place }) => place.port.counters)
+    .flatMap(({ place }) => {
+      const { counters = {} } = place.port;
+      const over = limits.filter(([name, limit]) => Number(counters[name]) >= limit);
+      return over.length > 0 ? { place, text: over.map(([name]) => `${name} ${counters[name]}`).join(", ") } : [];
+    });
   // Counters have no time on them, so only a port that stands out from its peers is suspect.
   const standsOut = high.length * 4 <= takers.length;
   return mergeFaults(

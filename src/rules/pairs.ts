@@ -83,7 +83,9 @@ type Lanes = [readonly TakenPort[], readonly TakenPort[]];
 
 function sharedGroups(ours: readonly TakenPort[], theirs: readonly TakenPort[]): Lanes[] {
   const isOpen = ({ group }: TakenPort): boolean => group === undefined;
-  if (ours.some(isOpen) || theirs.some(isOpen)) return [[ours, theirs]];
+  const isAlike = ({ group }: TakenPort): boolean => group === ours[0]?.group;
+  if (ours.some(isOpen) || theirs.some(isOpen) || (ours.every(isAlike) && theirs.every(isAlike)))
+    return [[ours, theirs]];
   const right = groupBy(theirs, ({ group }) => group);
   return [...groupBy(ours, ({ group }) => group)].flatMap(([group, left]): Lanes[] => {
     const partners = right.get(group);

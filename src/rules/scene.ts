@@ -21,7 +21,7 @@ export interface SceneFacts {
   totalRanks: number | undefined;
 }
 
-export interface Taker extends TakenPort {
+export interface Taker extends Pick<TakenPort, "place" | "gidIndex" | "group" | "pkey"> {
   prediction: Prediction;
 }
 
@@ -43,9 +43,9 @@ export function sceneOf(facts: SceneFacts): Scene {
   const onRdma = facts.predictions.filter(({ transport }) => transport === "rdma");
   const takers = new Map<Rail, Taker[]>();
   for (const prediction of onRdma) {
-    for (const taken of prediction.taken) {
-      const rail = facts.fabric.railOf(taken.place);
-      if (rail) append(takers, rail, { ...taken, prediction });
+    for (const { place, gidIndex, group, pkey } of prediction.taken) {
+      const rail = facts.fabric.railOf(place);
+      if (rail) append(takers, rail, { place, gidIndex, group, pkey, prediction });
     }
   }
   const strict = onRdma.some(({ peerFallback }) => !peerFallback);

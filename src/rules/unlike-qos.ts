@@ -1,10 +1,10 @@
-import { disagreement, unique } from "../model/collections.js";
+import { disagreement } from "../model/collections.js";
 import { evidenceOfValues, hostsOf, type Rule } from "./scene.js";
 
 /** RoCE's priority flow control, ECN and traffic class must agree along a rail. */
 export const unlikeQos: Rule = ({ takers }) =>
   [...takers.values()].flatMap((onRail) =>
-    unique(onRail.flatMap(({ place }) => (place.port.qos ? Object.keys(place.port.qos) : []))).flatMap((name) => {
+    Object.keys(onRail.find(({ place }) => place.port.qos)?.place.port.qos ?? {}).flatMap((name) => {
       const found = disagreement(onRail, ({ place }) => place.port.qos?.[name]);
       if (!found) return [];
       return {
