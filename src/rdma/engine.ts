@@ -72,7 +72,10 @@ export class Engine implements Spinning {
         reject(new RdmaError("mismatch", `a message of ${bytes} bytes does not fit ${target?.length}`, { step }));
       const receiver: Receiver = { tag, target, done, tooLong };
       this.inbox.add(receiver);
-      return () => this.inbox.withdraw(receiver);
+      return () => {
+        this.inbox.withdraw(receiver);
+        return true;
+      };
     });
   }
 

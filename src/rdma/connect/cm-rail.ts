@@ -100,6 +100,8 @@ export class CmRail {
   createLane({ queuePair, device, port }: ReturnType<CmRail["createQueues"]>, sizes: Sizes): Lane {
     const lane = new Lane(queuePair.wire(sizes), { name: this.where.rail, device, port, ...sizes });
     queuePair.onCompletion = () => lane.onEvent();
+    // A listener may give up on a rail while its greeting is under way.
+    this.cleanup.add(() => lane.close());
     this.id.onEvent = (event) => {
       if (HARMLESS.includes(event.type)) return;
       lane.failed(eventError(event, this.place("receive")));

@@ -1,9 +1,26 @@
 import { setMaxListeners } from "node:events";
 import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "../connect/connect.js";
+import { DEFAULT_TIMEOUT_MS } from "../deadline.js";
 import { type Place, RdmaError, requireInteger } from "../errors.js";
-import type { Channel, Endpoint, Group, JoinOptions } from "../types.js";
+import type { Channel, ConnectOptions, Endpoint, Group, JoinOptions } from "../types.js";
 import { createGroup } from "./group.js";
+
+const RETRY_PAUSE_MS = 200;
+
+/** Ranks start at different times, so a refusal counts only when the time is up. */
+async function connectOnceListening(options: ConnectOptions): Promise<Channel> {
+  const endMs = performance.now() + (options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+  for (;;) {
+    try {
+      return await connect(options);
+    } catch (error) {
+      if ((error as RdmaError).code !== "refused" || performance.now() + RETRY_PAUSE_MS > endMs) throw error;
+      await sleep(RETRY_PAUSE_MS);
+    }
+  }
+}
 
 /** Connects every rank to every other by RDMA CM. Each calls the ranks below it, and accepts those above. */
 export async function joinGroup({ rank, listener, members, label = "group", ...options }: JoinOptions): Promise<Group> {
@@ -28,7 +45,7 @@ export async function joinGroup({ rank, listener, members, label = "group", ...o
     }
     const rails = endpoints.map((endpoint, rail) => ({ ...endpoint, source: (sources[rail] as Endpoint).address }));
     const name = `rank ${rank} at ${options.name ?? hostname()}`;
-    return connect({ ...options, rails, signal, peer, name, label: `${label}/${rank}` });
+    return connectOnceListening({ ...options, rails, signal, peer, name, label: `${label}/${rank}` });
   };
 
   const attempts = members.map(reach);

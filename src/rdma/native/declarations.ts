@@ -30,7 +30,7 @@ export const DECLARATIONS = {
     max_sge_rd: "int",
     max_cq: "int",
     max_cqe: "int",
-    _other_limits: "int[21]",
+    _other_limits: "int[22]",
     max_pkeys: "uint16_t",
     local_ca_ack_delay: "uint8_t",
     phys_port_cnt: "uint8_t",

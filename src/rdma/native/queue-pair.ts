@@ -19,6 +19,9 @@ const PAGE_BYTES = 4096;
 /** Adapters pin their queues too. Those are small, so only a limit below this can be why one was refused. */
 const LOW_MEMLOCK_BYTES = 1 << 20;
 
+/** Keeps what a worker thread is reading from the garbage collector. */
+const lent = new Set<Buffer>();
+
 /** One reliable queue pair with a protection domain of its own, so that its memory key is of use to no other peer. */
 export class QueuePair {
   readonly number: number;
@@ -61,7 +64,9 @@ export class QueuePair {
   /** For the step to RTR, in which the kernel waits up to a second for the MAC address of a RoCE peer. */
   async modifyOnWorker(attributes: QpAttributes, mask: number): Promise<void> {
     const modify = promisify<Pointer, Buffer, number, number>(verbs().ibv_modify_qp.async);
-    this.checkModified(await modify(this.qp, build("ibv_qp_attr", attributes), mask));
+    const bytes = build("ibv_qp_attr", attributes);
+    lent.add(bytes);
+    this.checkModified(await modify(this.qp, bytes, mask).finally(() => lent.delete(bytes)));
   }
 
   /** Registers dedicated memory for the sizes that the peers agreed on. */

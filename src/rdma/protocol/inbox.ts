@@ -34,11 +34,12 @@ export class Inbox {
     this.matchSetAside(receiver.tag);
   }
 
-  /** False if part of a message has gone to the receiver. */
-  withdraw(receiver: Receiver): boolean {
+  /** A message that had begun to arrive is kept for the next receiver, away from this one's target. */
+  withdraw(receiver: Receiver): void {
     const index = this.receivers.indexOf(receiver);
     if (index >= 0) this.receivers.splice(index, 1);
-    return this.current?.receiver !== receiver;
+    if (this.current?.receiver !== receiver) return;
+    this.current = { ...this.current, receiver: undefined, data: this.current.data.slice() };
   }
 
   advance(): void {

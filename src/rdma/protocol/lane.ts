@@ -95,7 +95,7 @@ export class Lane implements Completions {
     if (kind < Kind.credit) this.credits--;
     this.sendsPending++;
     this.sendSlot = (this.sendSlot + 1) % this.map.slots;
-    this.posted(this.wire.postSend(offset, HEADER_BYTES + (kind === Kind.chunk ? 0 : bytes)));
+    if (!this.closed) this.posted(this.wire.postSend(offset, HEADER_BYTES + (kind === Kind.chunk ? 0 : bytes)));
   }
 
   sendData(kind: number, data: Uint8Array, sequence = 0, tag = 0, totalBytes = data.length): void {
