@@ -1,10 +1,14 @@
 import type { Host } from "../model/cluster.js";
 import type { Prediction } from "../model/prediction.js";
+import type { Site } from "../model/site.js";
+import { isLeftAlone } from "../model/site-policy.js";
 import { predicted, screenPorts } from "../stacks/prediction.js";
 
 /** Stands in for a stack when the cluster is judged alone: every working port is open to some job. */
-export function predictAnyProgram(host: Host): Prediction {
-  const { usable, rejected } = screenPorts(host);
+export function predictAnyProgram(host: Host, site: Site): Prediction {
+  const { usable, rejected } = screenPorts(host, (place) =>
+    isLeftAlone(site, place) ? "the site file leaves it alone" : undefined,
+  );
   const isBlank = host.devices.length === 0 && !host.devicesComplete;
   return predicted(host, {
     path: "verbs",

@@ -3,6 +3,7 @@ import type { Cluster } from "../model/cluster.js";
 import type { Job } from "../model/job.js";
 import type { Changes } from "../model/plan.js";
 import type { HostPort } from "../model/ports.js";
+import type { Site } from "../model/site.js";
 import type { StackSpec } from "../model/stack-spec.js";
 import { choicesOf, selectionsOf, stacksInUse } from "./choices.js";
 import { caseOf, judge } from "./judge.js";
@@ -12,13 +13,18 @@ import { uncheckedOf } from "./unchecked.js";
 export interface CheckSettings {
   /** Overrides what the survey and the command reveal. */
   stacks?: readonly StackSpec[];
+  site?: Site;
   /** A plan's settings, which beat the job's own. */
   changes?: Changes;
 }
 
 /** Predicts what the job's libraries choose on each host, and judges the choices together. */
-export function check(cluster: Cluster, job: Job, { stacks = [], changes }: CheckSettings = {}): CheckReport {
-  const subject = caseOf(cluster, job, stacks);
+export function check(
+  cluster: Cluster,
+  job: Job,
+  { stacks = [], site = {}, changes }: CheckSettings = {},
+): CheckReport {
+  const subject = caseOf(cluster, job, stacks, site);
   const judgement = judge(subject, changes);
   const inUse = stacksInUse(judgement);
   const taken = new Set<HostPort>();

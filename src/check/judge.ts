@@ -6,6 +6,8 @@ import { foldFindings, mergeFaults, worstFirst } from "../model/findings.js";
 import type { Job } from "../model/job.js";
 import type { Changes } from "../model/plan.js";
 import type { Prediction } from "../model/prediction.js";
+import type { Site } from "../model/site.js";
+import { withAccepted } from "../model/site-policy.js";
 import { STACK_TITLES, type StackName } from "../model/stack-names.js";
 import type { StackSpec } from "../model/stack-spec.js";
 import { applyRules } from "../rules/index.js";
@@ -24,6 +26,7 @@ export interface Case extends JobHosts {
   job: Job;
   specs: readonly StackSpec[];
   stacks: StackName[];
+  site: Site;
   /** Those that answered. */
   hosts: Host[];
   fabric: Fabric;
@@ -45,14 +48,15 @@ export interface Judgement {
   findings: Finding[];
 }
 
-export function caseOf(cluster: Cluster, job: Job, specs: readonly StackSpec[]): Case {
+export function caseOf(cluster: Cluster, job: Job, specs: readonly StackSpec[], site: Site): Case {
   const jobHosts = jobHostsOf(cluster, job);
   const hosts = [...jobHosts.placed.keys()].filter(({ unreachable }) => unreachable === undefined);
-  const fabric = new Fabric({ hosts, measurements: cluster.measurements });
+  const fabric = new Fabric({ hosts, measurements: cluster.measurements }, site.rails);
   return {
     ...jobHosts,
     job,
     specs,
+    site,
     hosts,
     fabric,
     measured: cluster.measurements !== undefined,
@@ -70,19 +74,22 @@ export function judge(subject: Case, changes?: Changes): Judgement {
   });
   const contexts = hosts.map((host) => contextOf(host, placed.get(host)));
   const stacks = subject.stacks.length > 0 ? subject.stacks.map((name) => STACKS[name]) : [undefined];
-  const byStack = stacks.map((stack) => predictAll(stack, contexts));
+  const byStack = stacks.map((stack) => predictAll(stack, contexts, subject.site));
   const findings = byStack.flatMap((outcome, rank) => {
     const found = judgeStack(subject, outcome);
     return rank === 0 ? found : found.map(asSideChannel);
   });
   findings.push(...judgeVariables(contexts, unique(byStack.flatMap(({ layers }) => layers))));
   const relevant = isOnOneHost(subject) ? findings.map(withinOneHost) : findings;
-  return { byStack, findings: worstFirst(foldFindings([...unreachableHosts(subject), ...relevant])) };
+  return {
+    byStack,
+    findings: worstFirst(withAccepted(subject.site, foldFindings([...unreachableHosts(subject), ...relevant]))),
+  };
 }
 
-function predictAll(stack: Stack | undefined, contexts: readonly RankContext[]): StackOutcome {
+function predictAll(stack: Stack | undefined, contexts: readonly RankContext[], site: Site): StackOutcome {
   const predictions = settle(
-    contexts.map((context) => (stack ? predictOnHost(stack, context) : predictAnyProgram(context.host))),
+    contexts.map((context) => (stack ? predictOnHost(stack, context) : predictAnyProgram(context.host, site))),
   );
   const outcomes = contexts.flatMap((context, at) => (predictions[at] ? { context, prediction: predictions[at] } : []));
   const layers = new Set(stack && [stack.name]);
@@ -101,14 +108,23 @@ function predictOnHost(stack: Stack, context: RankContext): Prediction {
   return { ...prediction, transport: "unknown", reason, faults: [], assumptions: [`The choice of ports: ${reason}.`] };
 }
 
-function judgeStack({ job, fabric }: Case, { stack, layers, outcomes }: StackOutcome): Finding[] {
+function judgeStack({ job, fabric, site }: Case, { stack, layers, outcomes }: StackOutcome): Finding[] {
   const predictions = outcomes.map(({ prediction }) => prediction);
   const ranks = new Map(outcomes.map(({ context }) => [context.host, context.localRanks]));
   const own = [...perHost(predictions, ({ faults }) => faults), ...(stack?.compare?.(outcomes) ?? [])];
   const library = stack ? STACK_TITLES[stack.name] : "A job";
   const totalRanks = outcomes[0]?.context.totalRanks;
   return applyRules(
-    sceneOf({ job, fabric, stacks: layers, library, predictions, localRanks: (host) => ranks.get(host), totalRanks }),
+    sceneOf({
+      job,
+      fabric,
+      site,
+      stacks: layers,
+      library,
+      predictions,
+      localRanks: (host) => ranks.get(host),
+      totalRanks,
+    }),
     own,
   );
 }

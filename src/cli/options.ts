@@ -35,6 +35,7 @@ export function sourceCommand(program: Command, name: string) {
     .option("--hostfile <file>", "live hosts, one to a line")
     .addOption(new Option("--via <transport>", "how to reach them").choices(["ssh", "srun", "local"] as const))
     .option("--exec <template>", "reach them by a command, such as 'kubectl exec -i {host} --'")
+    .option("--site <file>", "the site file (default: $WIREUP_SITE, ./wireup.json, /etc/wireup.json)")
     .option("--fanout <hosts>", "how many hosts to ask at once (default: 64)", positiveInteger)
     .option("--timeout <seconds>", "the deadline for each host (default: 60)", positiveNumber);
 }

@@ -2,6 +2,7 @@ import { Command, CommanderError } from "@commander-js/extra-typings";
 import { messageOf, UsageError } from "../model/errors.js";
 import { printable } from "../model/text.js";
 import { COMMANDS } from "./commands/index.js";
+import { applySiteDefaults } from "./site-defaults.js";
 
 export async function runProgram(words: string[]): Promise<void> {
   process.stdout.on("error", endOnClosedPipe);
@@ -12,6 +13,7 @@ export async function runProgram(words: string[]): Promise<void> {
     .description("Start-up checks, fixes and RDMA probes for MPI and NCCL jobs")
     .version(WIREUP_VERSION)
     .configureOutput({ outputError: (text) => complain(text.replace(/^error: /, "")) })
+    .hook("preAction", (_, command) => applySiteDefaults(command, launch.length > 0))
     .exitOverride();
   for (const register of COMMANDS) register(program, launch);
   try {

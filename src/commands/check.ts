@@ -6,10 +6,11 @@ import type { Finding } from "../model/finding.js";
 import type { Job } from "../model/job.js";
 import type { Plan } from "../model/plan.js";
 import { shellCommand, shellWord } from "../model/shell.js";
+import type { Site } from "../model/site.js";
 import { parseStackSpec, type StackSpec } from "../model/stack-spec.js";
 import { fingerprintFor } from "../plan/plan.js";
+import { readPlan, readSite } from "./documents.js";
 import { type JobOptions, loadJob } from "./job.js";
-import { readPlan } from "./plan-file.js";
 import { loadCluster, type SourceOptions } from "./source.js";
 
 export interface CheckOptions extends SourceOptions, JobOptions {
@@ -22,6 +23,7 @@ export interface Subject {
   job: Job;
   cluster: Cluster;
   stacks: StackSpec[];
+  site: Site;
 }
 
 /** Predicts what the job's libraries will choose on each host, and judges it. With no job, judges the cluster. */
@@ -32,12 +34,13 @@ export async function check(options: CheckOptions = {}): Promise<CheckReport> {
 
 export async function loadSubject(options: SourceOptions & JobOptions): Promise<Subject> {
   const stacks = (options.stack ?? []).map(parseStackSpec);
+  const site = await readSite(options.site);
   const job = await loadJob(options);
-  return { job, stacks, cluster: await loadCluster(options, job) };
+  return { job, stacks, site, cluster: await loadCluster(options, job) };
 }
 
-export function checkSubject({ cluster, job, stacks }: Subject, plan?: Plan): CheckReport {
-  const report = checkCluster(cluster, job, { stacks, changes: plan });
+export function checkSubject({ cluster, job, stacks, site }: Subject, plan?: Plan): CheckReport {
+  const report = checkCluster(cluster, job, { stacks, site, changes: plan });
   if (!plan) return { ...report, findings: report.findings.map((finding) => withPasteableFix(finding, job)) };
   const planIsStale = plan.fingerprint !== fingerprintFor(cluster, job);
   const caveat = "Whether the plan is still the least: the cluster has changed since it was made.";

@@ -22,8 +22,8 @@ export async function plan(options: PlanOptions): Promise<Plan> {
   return result;
 }
 
-export function planSubject({ cluster, job, stacks }: Subject): Plan {
-  const result = planCluster(cluster, job, { stacks });
+export function planSubject({ cluster, job, stacks, site }: Subject): Plan {
+  const result = planCluster(cluster, job, { stacks, site });
   const changesCommand = job.command.length > 0 && result.reasons.length > 0;
   return changesCommand ? { ...result, launch: applyChanges(job, result, cluster.hosts) } : result;
 }

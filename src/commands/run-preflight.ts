@@ -7,9 +7,9 @@ import type { Job } from "../model/job.js";
 import type { RunReport } from "../model/run-report.js";
 import { parseStackSpec } from "../model/stack-spec.js";
 import { checkSubject } from "./check.js";
+import { readPlan, readSite } from "./documents.js";
 import { type JobOptions, loadJob } from "./job.js";
 import { planSubject } from "./plan.js";
-import { readPlan } from "./plan-file.js";
 import { loadCluster, type SourceOptions } from "./source.js";
 
 export interface PreflightOptions extends SourceOptions, Pick<JobOptions, "launcher" | "stack"> {
@@ -54,11 +54,12 @@ export async function preflight(
     throw new UsageError("give the launch command after --, as in wireup run -- mpirun ./app");
   if (options.fix && options.plan !== undefined) throw new UsageError("give --fix or --plan, not both");
   const stacks = (options.stack ?? []).map(parseStackSpec);
+  const site = await readSite(options.site);
   const saved = options.plan === undefined ? undefined : await readPlan(options.plan);
   // The job starts here, so this environment counts even where the hosts' facts are saved ones.
   const job = await loadJob({ ...options, from: undefined });
   const { cluster, warnings } = await survey(options, job);
-  const subject = cluster && { job, cluster, stacks };
+  const subject = cluster && { job, cluster, stacks, site };
   const plan = saved ?? (subject && options.fix ? planSubject(subject) : undefined);
   const check = subject && checkSubject(subject, plan);
   const launch = plan ? applyChanges(job, plan, cluster?.hosts) : runnable(job.command);

@@ -8,6 +8,8 @@ export { liveTarget };
 export interface SourceOptions extends LiveOptions {
   /** Saved facts. With them, no host is contacted. */
   from?: string[];
+  /** A site file. Only the command line looks for one by itself. */
+  site?: string;
   onProgress?(done: number, total: number): void;
 }
 

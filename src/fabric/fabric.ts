@@ -1,7 +1,8 @@
-import { formatIp, formatSubnet } from "../model/address.js";
+import { formatIp, formatSubnet, inSubnet, parseSubnet } from "../model/address.js";
 import type { Cluster } from "../model/cluster.js";
 import { memoize } from "../model/collections.js";
 import { type HostPort, isUp, portsOf } from "../model/ports.js";
+import type { Site } from "../model/site.js";
 import { type Attachment, attachmentOf, ipVerdict } from "./attachment.js";
 import { describeInfiniband, infinibandVerdict, OTHER_IPOIB, overloadedManagers } from "./infiniband.js";
 import { measuredVerdicts } from "./measured.js";
@@ -19,7 +20,7 @@ export class Fabric {
   readonly #measured: ReturnType<typeof measuredVerdicts>;
   readonly #overloadedManagers: Set<number>;
 
-  constructor({ hosts, measurements }: Pick<Cluster, "hosts" | "measurements">) {
+  constructor({ hosts, measurements }: Pick<Cluster, "hosts" | "measurements">, names: Site["rails"] = []) {
     this.#measured = measuredVerdicts(measurements?.links ?? []);
     this.#overloadedManagers = overloadedManagers(
       hosts.flatMap((host) => portsOf(host).filter(({ port }) => port.smLid && isUp(port))),
@@ -30,6 +31,10 @@ export class Fabric {
       return measured?.reach === "same" ? measured : this.#inferred(a, b);
     });
     for (const rail of this.rails) for (const place of rail.ports) this.#railByPort.set(place, rail);
+    for (const { name, ...marks } of names) {
+      const named = this.rails.filter(({ ports: [first] }) => first && this.#fits(first, marks));
+      for (const [index, rail] of named.entries()) rail.name = named.length > 1 ? `${name} ${index + 1}` : name;
+    }
   }
 
   reach(a: HostPort, b: HostPort): Verdict["reach"] {
@@ -51,6 +56,15 @@ export class Fabric {
     if (place.port.linkLayer !== "infiniband") return subnet ?? "Ethernet, no address seen";
     const ambiguous = subnet && this.#overloadedManagers.has(place.port.smLid ?? 0);
     return ambiguous ? `${describeInfiniband(place)}, ${subnet}` : describeInfiniband(place);
+  }
+
+  #fits(place: HostPort, { subnet, smLid, port }: Omit<NonNullable<Site["rails"]>[number], "name">): boolean {
+    const network = parseSubnet(subnet ?? "");
+    return (
+      (!network || this.attachment(place).addresses.some(({ ip }) => inSubnet(ip, network))) &&
+      (smLid === undefined || smLid === place.port.smLid) &&
+      (port === undefined || port === place.name || port === place.device.name)
+    );
   }
 
   #inferred(a: HostPort, b: HostPort): Verdict {

@@ -24,6 +24,8 @@ export const Finding = z.object({
   settings: EnvChanges.optional(),
   /** `node`: any job would suffer on these hosts, and an administrator must act. `job`: other settings would do. */
   blame: z.enum(["node", "job"]),
+  /** Why the site file accepts it, which made it a note. */
+  accepted: z.string().optional(),
   /** The ports concerned, such as `mlx5_0:1`. */
   ports: z.array(z.string()).optional(),
 });

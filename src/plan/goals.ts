@@ -5,6 +5,7 @@ import type { Host } from "../model/cluster.js";
 import { commonest, groupBy, unique } from "../model/collections.js";
 import { canOpen, type HostPort, isUp, portsOf } from "../model/ports.js";
 import type { Prediction } from "../model/prediction.js";
+import { isLeftAlone } from "../model/site-policy.js";
 
 /** The rails that every host should take, in order. */
 export type Goal = readonly Rail[];
@@ -48,7 +49,9 @@ export function intendedRails(subject: Case, judgement: Judgement): Rail[] {
 /** Sets of rails worth trying, those that keep the most first. */
 export function goalsFor(subject: Case, judgement: Judgement, intended: Goal): Goal[] {
   const viable = subject.hosts.filter((host) => portsOf(host).some(works));
-  const sound = subject.fabric.rails.filter(({ ports }) => ports.filter(works).length === viable.length);
+  const sound = subject.fabric.rails.filter(
+    ({ ports }) => ports.filter((place) => works(place) && !isLeftAlone(subject.site, place)).length === viable.length,
+  );
   const kept = intended.filter((rail) => sound.includes(rail));
   const accused = new Set(judgement.findings.flatMap(({ severity, ports = [] }) => (severity === "note" ? [] : ports)));
   const subsets = (rails: Rail[]): Goal[] => [

@@ -13,8 +13,12 @@ import { railsInUse, totalGbps } from "./score.js";
 import { type Attempt, search } from "./search.js";
 
 /** The least settings under which `check` passes, as far as settings can get it there. */
-export function plan(cluster: Cluster, job: Job, { stacks = [] }: Pick<CheckSettings, "stacks"> = {}): Plan {
-  const subject = caseOf(cluster, job, stacks);
+export function plan(
+  cluster: Cluster,
+  job: Job,
+  { stacks = [], site = {} }: Omit<CheckSettings, "changes"> = {},
+): Plan {
+  const subject = caseOf(cluster, job, stacks, site);
   const original = judge(subject);
   const intended = intendedRails(subject, original);
   const result = search(subject, original, intended);

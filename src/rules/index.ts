@@ -3,6 +3,7 @@ import { arpFlux } from "./arp-flux.js";
 import { bootstrapInterface } from "./bootstrap-interface.js";
 import { deviceMissing } from "./device-missing.js";
 import { gidMismatch } from "./gid-mismatch.js";
+import { leftAlone } from "./left-alone.js";
 import { linkDegraded } from "./link-degraded.js";
 import { memlockLimit } from "./memlock-limit.js";
 import { mtuMismatch } from "./mtu-mismatch.js";
@@ -35,6 +36,7 @@ const RULES: Rule[] = [
   mtuMismatch,
   bootstrapInterface,
   arpFlux,
+  leftAlone,
   linkDegraded,
   unlikeQos,
   versionMismatch,

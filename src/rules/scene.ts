@@ -6,11 +6,13 @@ import type { Fault, Finding, Severity } from "../model/finding.js";
 import { evidenceByHosts, type HostFault, mergeFaults } from "../model/findings.js";
 import type { Job } from "../model/job.js";
 import type { Prediction, TakenPort } from "../model/prediction.js";
+import type { Site } from "../model/site.js";
 import type { StackName } from "../model/stack-names.js";
 
 export interface SceneFacts {
   job: Job;
   fabric: Fabric;
+  site: Site;
   /** The stack being judged, then the layers below it. Empty when the cluster is judged alone. */
   stacks: readonly StackName[];
   /** The subject of a sentence about it, such as `NCCL`. */

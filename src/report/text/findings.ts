@@ -18,6 +18,7 @@ function findingLines(finding: Finding, style: Style): string[] {
   const { severity, cause, hosts, message, evidence, consequence, fix, commands = [] } = finding;
   const where = hosts.length > 0 ? ` on ${printable(foldHostsBriefly(hosts, 45))}` : "";
   const head = [`${style[severity](`${severity}:`)} ${style.strong(cause)}${where}`, ...wrap(message, "  ")];
+  if (finding.accepted) head.push(...wrap(finding.accepted, "  known   "));
   if (severity === "note" && !style.verbose) return head;
   return [
     ...head,

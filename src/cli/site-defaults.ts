@@ -1,0 +1,26 @@
+import { existsSync } from "node:fs";
+import type { CommandUnknownOpts } from "@commander-js/extra-typings";
+
+const USUAL_PLACES = ["wireup.json", "/etc/wireup.json"];
+
+/** Finds the site file, and gives the flags that the command line left out their values from it. */
+export async function applySiteDefaults(command: CommandUnknownOpts, hasLaunch: boolean): Promise<void> {
+  const has = (name: string): boolean => command.options.some((option) => option.attributeName() === name);
+  const given = command.opts();
+  if (!has("site") || given.script === true) return;
+  const path = typeof given.site === "string" ? given.site : process.env.WIREUP_SITE || USUAL_PLACES.find(existsSync);
+  if (path === undefined) return;
+  const { readSite } = await import("../commands/documents.js");
+  const { via, stack, ...defaults } = (await readSite(path)).defaults ?? {};
+  const values = {
+    ...defaults,
+    site: path,
+    via: given.from || given.exec ? undefined : via,
+    // With no job, a stack would turn a check of the cluster into a check of a job.
+    stack: hasLaunch ? stack : undefined,
+  };
+  for (const [name, value] of Object.entries(values)) {
+    if (has(name) && given[name] === undefined && value !== undefined)
+      command.setOptionValueWithSource(name, value, "config");
+  }
+}
