@@ -58,7 +58,7 @@ export function readMessage({ signature, start, end, captures }: Match, line: st
     case "asyncEvent": {
       const status = decodeStatus(reading.role, text, captures.status);
       event.status = status?.name;
-      const verdict = status?.verdict ?? "fallout";
+      const verdict = (library.onGpus && status?.onGpus) || (status?.verdict ?? "fallout");
       if (verdict === "fallout") return message({ role: "fallout" }, status?.name);
       if (verdict !== "harmless") return message({ role: "fault", verdict }, status?.name);
       return message({ role: "harmless", because: "The adapter reports a routine event." }, status?.name);

@@ -40,6 +40,7 @@ function bringsOn(before: Tally, after: Tally): boolean {
   const [cause, effect] = [before.first.meaning, after.first.meaning];
   if (!("verdict" in cause && "verdict" in effect) || before.quote.file !== after.quote.file) return false;
   if (cause.role === "ending" && "likely" in cause.verdict && "possible" in effect.verdict) return true;
+  if ("certain" in cause.verdict && effect.role === "symptom") return true;
   if (effect.role === "ending")
     return cause.role === "fault" || (cause.role === "symptom" && "possible" in effect.verdict);
   // Those who talk to a dead process find that it does not answer.

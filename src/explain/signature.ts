@@ -68,6 +68,8 @@ export interface Library {
   name: string;
   /** The setting that makes it say more. */
   debug?: string;
+  /** Its buffers are in GPU memory. */
+  onGpus?: true;
   /** Marks of lines at a level where it logs every attempt. Such lines give clues and choices, but no failures. */
   chatter?: string[];
   /** Remedies in this library's own terms. */

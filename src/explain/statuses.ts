@@ -6,6 +6,8 @@ export interface Status {
   name: string;
   words: RegExp;
   verdict: Verdict | "fallout" | "harmless";
+  /** Takes its place in a library whose buffers are on GPUs. */
+  onGpus?: Verdict;
 }
 
 const BAD_REQUEST: Verdict = {
@@ -15,10 +17,12 @@ const BAD_REQUEST: Verdict = {
 };
 
 const BAD_KEY: Verdict = {
-  possible: ["gpudirect-unavailable", "not-fabric", "mtu-mismatch", "version-mismatch"],
+  possible: ["not-fabric", "mtu-mismatch", "gpudirect-unavailable", "version-mismatch"],
   means: "An adapter refused remote access to a buffer: its key, bounds or registration no longer hold.",
   blamesPeer: true,
 };
+
+const BAD_GPU_KEY: Verdict = { ...BAD_KEY, possible: ["gpudirect-unavailable", "mtu-mismatch", "not-fabric"] };
 
 const BAD_QUEUE: Verdict = {
   possible: ["version-mismatch", "not-fabric", "gpudirect-unavailable", "link-degraded"],
@@ -53,7 +57,7 @@ const COMPLETIONS: Status[] = [
   },
   { code: 5, name: "IBV_WC_WR_FLUSH_ERR", words: /flush/i, verdict: "fallout" },
   { code: 7, name: "IBV_WC_BAD_RESP_ERR", words: /bad response|BAD_RESP/i, verdict: BAD_REQUEST },
-  { code: 8, name: "IBV_WC_LOC_ACCESS_ERR", words: /local access|LOC_ACCESS/i, verdict: BAD_KEY },
+  { code: 8, name: "IBV_WC_LOC_ACCESS_ERR", words: /local access|LOC_ACCESS/i, verdict: BAD_KEY, onGpus: BAD_GPU_KEY },
   {
     code: 9,
     name: "IBV_WC_REM_INV_REQ_ERR",
@@ -63,8 +67,14 @@ const COMPLETIONS: Status[] = [
       possible: ["mtu-mismatch", "not-fabric", "version-mismatch", "gpudirect-unavailable"],
     },
   },
-  { code: 10, name: "IBV_WC_REM_ACCESS_ERR", words: /remote access|REM_ACCESS/i, verdict: BAD_KEY },
-  { code: 11, name: "IBV_WC_REM_OP_ERR", words: /remote op|REM_OP/i, verdict: BAD_KEY },
+  {
+    code: 10,
+    name: "IBV_WC_REM_ACCESS_ERR",
+    words: /remote access|REM_ACCESS/i,
+    verdict: BAD_KEY,
+    onGpus: BAD_GPU_KEY,
+  },
+  { code: 11, name: "IBV_WC_REM_OP_ERR", words: /remote op|REM_OP/i, verdict: BAD_KEY, onGpus: BAD_GPU_KEY },
   {
     code: 13,
     name: "IBV_WC_RNR_RETRY_EXC_ERR",
@@ -96,7 +106,13 @@ const ASYNC_EVENTS: Status[] = [
   },
   { code: 1, name: "IBV_EVENT_QP_FATAL", words: /work queue catastrophic|QP.FATAL/i, verdict: BAD_QUEUE },
   { code: 2, name: "IBV_EVENT_QP_REQ_ERR", words: /invalid request|QP_REQ_ERR/i, verdict: BAD_REQUEST },
-  { code: 3, name: "IBV_EVENT_QP_ACCESS_ERR", words: /access violation|QP_ACCESS_ERR/i, verdict: BAD_KEY },
+  {
+    code: 3,
+    name: "IBV_EVENT_QP_ACCESS_ERR",
+    words: /access violation|QP_ACCESS_ERR/i,
+    verdict: BAD_KEY,
+    onGpus: BAD_GPU_KEY,
+  },
   { code: 4, name: "IBV_EVENT_COMM_EST", words: /communication established|COMM_EST/i, verdict: "harmless" },
   {
     code: 8,

@@ -36,7 +36,7 @@ export const libfabric: Library = {
     {
       possible: ["subnet-mismatch", "bootstrap-interface", "not-fabric", "link-degraded"],
       means: "An EFA peer does not answer: its security group blocks the traffic, it is in another subnet, or it died.",
-      says: ["Unresponsive receiver", "Unreachable remote", "Destination ENI is down"],
+      says: ["Unresponsive receiver", "Unreachable remote"],
       blamesPeer: true,
     },
     {

@@ -26,7 +26,6 @@ export const mpich: Library = {
       means: "The network module or provider that was asked for is not there.",
       says: [
         "Unable to find a network module",
-        "Unable to initialize netmod",
 
         "No valid libfabric provider",
         "OFI Provider name does not match",
@@ -100,7 +99,7 @@ export const mpich: Library = {
         "OFI call domain failed",
         "OFI resource bind failed",
         "OFI call ep_enable failed",
-        "OFI call ep failed",
+
         "OFI event queue create failure",
       ],
     },

@@ -95,7 +95,7 @@ export const mvapich: Library = {
     {
       likely: ["resource-exhausted"],
       means: "A setting asks for more than the adapter has.",
-      says: ["but maximum the HCA supports is", "VBUF region allocation failed", "No vbufs available"],
+      says: ["but maximum the HCA supports is", "VBUF region allocation failed"],
     },
     {
       likely: ["memlock-limit", "resource-exhausted"],

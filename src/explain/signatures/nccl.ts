@@ -4,6 +4,7 @@ import type { Library } from "../signature.js";
 export const nccl: Library = {
   name: "NCCL",
   debug: "NCCL_DEBUG=INFO",
+  onGpus: true,
   fixes: {
     "gid-mismatch":
       "Unset NCCL_IB_GID_INDEX (NCCL 2.21 and later choose it), or set it to the index of the RoCE v2 address on every host.",
@@ -21,7 +22,7 @@ export const nccl: Library = {
       "Connect to {peer}*failed :",
       "Call to connect failed",
       "Call to connect timeout",
-      "Call to connect timed out",
+
       "connect to {peer}*failed with error",
       "connect to {peer}*exceeded error retry count",
       "connect returned*exceeded",
@@ -95,7 +96,7 @@ export const nccl: Library = {
       means: "NCCL found no IP interface that its settings allow.",
       says: [
         "no socket interface found",
-        "NET : no socket interface",
+
         "Net : No interface found",
         "NET/IB : No IP interface found",
         "NET/Socket : no interface found",
@@ -297,7 +298,7 @@ export const nccl: Library = {
       means: "The adapter cannot reach GPU memory, so data goes through host memory.",
       says: [
         "GPU Direct RDMA Disabled for HCA",
-        "GPU Direct RDMA is not supported",
+
         "nv_peer_mem*not loaded",
         'Missing "iommu=pt" from kernel command line',
       ],

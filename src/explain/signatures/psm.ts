@@ -71,7 +71,7 @@ export const psm: Library = {
         "Couldn't set device pkey",
         "Limited Member pkey",
         "error: PKey mismatch",
-        "not in the pkey table",
+
         "Setting context pkey*failed",
       ],
     },

@@ -39,7 +39,7 @@ export const ucx: Library = {
       "error modifying QP to",
       "mlx5dv_devx_obj_modify*failed",
       "Failed to modify UD QP",
-      "failed to modify DC",
+
       "mlx5dv_devx_qp_modify*failed",
       "mlx5 connect on*failed",
     ],
@@ -115,7 +115,6 @@ export const ucx: Library = {
         "UCX CUDA support was not found",
         "VRAM memory is detected as host",
         "cannot copy memory between",
-        "no memory domain supports registering",
       ],
     },
     {
@@ -131,7 +130,7 @@ export const ucx: Library = {
     {
       likely: ["unsupported-adapter", "version-mismatch"],
       means: "This UCX does not know the port's width or speed.",
-      says: ["Invalid active_width", "Invalid active_speed", "Invalid active width", "Invalid active speed"],
+      says: ["Invalid active_width", "Invalid active_speed", "Invalid active width"],
     },
     {
       likely: ["pkey-mismatch"],
@@ -146,7 +145,7 @@ export const ucx: Library = {
         "Invalid gid index",
         "failed to find a gid",
         "failed to read*gid_attrs",
-        "failed to autodetect RoCE subnet",
+
         "failed to parse gid type",
         "UCX ERROR*has no gid",
       ],
@@ -172,7 +171,7 @@ export const ucx: Library = {
       says: [
         "undefined symbol: uc",
         "invalid address version",
-        "unsupported address version",
+
         "failed to parse address: number of",
         "UCX ERROR failed to unpack address",
         "UCX ERROR*version mismatch",
@@ -269,7 +268,6 @@ export const ucx: Library = {
         "destroying inuse address",
         "unexpected tag-receive descriptor*was not matched",
         "UCX WARN*was not destroyed",
-        "were not removed from",
       ],
       because: "The program ended with requests or objects left over.",
     },
