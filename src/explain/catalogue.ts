@@ -31,14 +31,14 @@ export interface Match extends PhraseMatch {
 
 /** Where several phrases fit a line, the one that says most wins: first by role, then by length. */
 const PRECEDENCE: Record<Reading["role"], number> = {
-  harmless: 5,
-  fault: 4,
-  warning: 4,
-  notice: 4,
-  call: 3,
-  completion: 3,
-  asyncEvent: 3,
-  ending: 2,
+  harmless: 6,
+  fault: 5,
+  warning: 5,
+  notice: 5,
+  call: 4,
+  completion: 4,
+  asyncEvent: 4,
+  ending: 3,
   symptom: 2,
   fallout: 2,
   error: 1,

@@ -59,6 +59,7 @@ const MESSAGES = [
     nccl("a1", "NCCL WARN Error: failed to extend /dev/shm/nccl-q to 90 bytes, error: No space left on device (28)"),
   ],
   ["not-fabric", "slurmstepd: error: *** JOB 77 ON a1 CANCELLED AT 2026-03-01T04:00:00 DUE TO TIME LIMIT ***"],
+  ["shm-too-small", "YOUR APPLICATION TERMINATED WITH THE EXIT STRING: Bus error (signal 7)"],
   ["not-fabric", "slurmstepd: error: Detected 2 oom_kill events in StepId=77.0."],
 ];
 
@@ -76,6 +77,9 @@ test("every cause can be named", () => {
 
 test.each([
   "step 12 residual error 3.0e-7, 0 failed, timeout=600",
+  "UCX_ERROR_SIGNALS=SIGILL,SIGSEGV,SIGBUS,SIGFPE",
+  "fatal: not a git repository",
+  "stage completion reached with status 1",
   "Warning: Permanently added 'a2' (ED25519) to the list of known hosts.",
   "libibverbs: Warning: couldn't load driver 'libvmw_pvrdma-rdmav34.so': cannot open shared object file",
   "libfabric:9:core:core:fi_getinfo_():900<warn> fi_getinfo: provider usnic returned -61 (No data available)",

@@ -55,8 +55,8 @@ export const mpich: Library = {
   ],
   endings: [
     {
-      likely: ["not-fabric"],
-      means: "The program called MPI wrongly.",
+      likely: ["not-fabric", "version-mismatch"],
+      means: "The program called MPI wrongly, or was built for another MPI.",
       says: [
         "Message truncated, error stack",
         "Invalid rank has value",

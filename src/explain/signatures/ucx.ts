@@ -58,6 +58,22 @@ export const ucx: Library = {
   asyncEvents: ["IB Async event on {device}"],
   faults: [
     {
+      likely: ["resource-exhausted", "memlock-limit"],
+      means: "The adapter has no room for another queue pair. A low locked-memory limit would have stopped UCX sooner.",
+      says: ["UCX ERROR*create*QP*Cannot allocate memory", "mlx5dv_devx_obj_create*Cannot allocate memory"],
+    },
+    {
+      likely: ["resource-exhausted"],
+      means: "The host has more devices, or the job more connections, than UCX can hold.",
+      fix: "Narrow UCX_NET_DEVICES and UCX_TLS, and raise the open-file limit.",
+      says: ["exceeded transports/devices limit", "unable to create handler for new connection"],
+    },
+    {
+      possible: ["rdma-cm-no-address", "transport-unavailable", "bootstrap-interface"],
+      means: "No transport of UCX can listen at this address.",
+      says: ["none of the available transports can listen"],
+    },
+    {
       likely: ["not-fabric"],
       means: "The program posted a receive that is shorter than the message.",
       says: ["UCX ERROR*message truncated"],
@@ -100,6 +116,7 @@ export const ucx: Library = {
       says: [
         "no active messages transport to",
         "no auxiliary transport to",
+        "no supported sockaddr auxiliary transports",
         "no remote registered memory access transport",
         "no remote memory access transport",
         "no remote allocated memory access transport",
@@ -295,5 +312,5 @@ export const ucx: Library = {
       value: /\b(?:tcp|srd|sysv|posix|self|[a-z]{2,3}_(?:verbs|mlx5))\/[\w.:-]{1,64}/g,
     },
   ],
-  errors: ["UCX ERROR"],
+  errors: ["UCX ERROR", ".c:* Fatal: "],
 };

@@ -59,7 +59,7 @@ export const verbs: Library = {
     "IBV_WC_*_ERR",
     "transport retry counter exceeded",
     "RNR retry counter exceeded",
-    "completion*with status {status}",
+    "work completion*with status {status}",
     "Work Request Flushed",
   ],
   asyncEvents: ["IBV_EVENT_"],
