@@ -51,13 +51,14 @@ export class LogReader {
   /** Explains what was written so far, taking an unfinished last line as whole. `findings` settle what it leaves open. */
   report(findings: readonly Finding[] = []): ExplainReport {
     for (const scanner of this.scanners.values()) scanner.flush();
-    const { observations, clues, fallout } = observe(this.tallies);
+    const logs = [...this.logs, ...[...this.scanners].map(([file, { lines }]) => ({ file, lines }))];
+    const { observations, clues, fallout } = observe(this.tallies, logs);
     const diagnoses = settle(rank(observations, clues), findings);
     const all = this.tallies.all();
     return {
       schemaVersion: 1,
       command: "explain",
-      logs: [...this.logs, ...[...this.scanners].map(([file, { lines }]) => ({ file, lines }))],
+      logs,
       diagnoses,
       fallout: fallout.map(quoteOf),
       harmless: all.flatMap((tally) => {

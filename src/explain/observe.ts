@@ -1,10 +1,14 @@
 import { canonicalGid, gidKind } from "../model/address.js";
 import { groupBy, unique } from "../model/collections.js";
+import type { ExplainReport } from "../model/explain-report.js";
 import { compareChoices } from "./choices.js";
 import { type Clue, candidatesOf, type Observation } from "./observation.js";
 import type { Verdict } from "./signature.js";
 import { suspects } from "./suspects.js";
 import { quoteOf, type Tallies, type Tally } from "./tally.js";
+
+/** A job that dies prints fallout, or ends, within this many lines. */
+const DYING_LINES = 1000;
 
 const ONLY_FALLOUT: Verdict = {
   possible: ["not-fabric", "bootstrap-interface", "launcher-failure", "link-degraded"],
@@ -18,8 +22,12 @@ const UNKNOWN_ERROR: Verdict = {
 };
 
 /** Turns what was counted into observations, in the log's order, and clues. */
-export function observe(tallies: Tallies): { observations: Observation[]; clues: Clue[]; fallout: Tally[] } {
-  const all = tallies.all();
+export function observe(
+  tallies: Tallies,
+  logs: ExplainReport["logs"],
+): { observations: Observation[]; clues: Clue[]; fallout: Tally[] } {
+  const counted = tallies.all();
+  const all = counted.filter((tally) => !wasSurvived(tally, counted, logs));
   const fallout = all.filter((tally, index) => isFallout(tally, all.slice(0, index)));
   const firsts = all.filter((tally) => !fallout.includes(tally));
   const choices = compareChoices(tallies);
@@ -29,6 +37,20 @@ export function observe(tallies: Tallies): { observations: Observation[]; clues:
   const explained = observations.some(({ role }) => role === "fault" || role === "ending" || role === "symptom");
   if (fallout.length > 0 && !explained) observations.push(fromFallout(fallout, tallies));
   return { observations, clues: [...firsts.flatMap(cluesIn), ...choices.clues], fallout };
+}
+
+function wasSurvived(
+  { first: { meaning }, quote: { file }, lastLine }: Tally,
+  all: Tally[],
+  logs: ExplainReport["logs"],
+): boolean {
+  if (!("verdict" in meaning && meaning.verdict.catchable)) return false;
+  const fallout = all.filter(({ first, quote }) => first.meaning.role === "fallout" && quote.file === file);
+  const ends = [
+    ...fallout.map((tally) => tally.lastLine),
+    ...logs.filter((log) => log.file === file).map(({ lines }) => lines),
+  ];
+  return !ends.some((line) => line >= lastLine && line - lastLine <= DYING_LINES);
 }
 
 function isFallout(tally: Tally, earlier: Tally[]): boolean {

@@ -38,28 +38,37 @@ interface Vote {
 export function rank(observations: readonly Observation[], clues: readonly Clue[]): Diagnosis[] {
   const failed = observations.some(({ role }) => isFailure(role));
   const votes = observations.flatMap(votesOf).sort((a, b) => b.weight - a.weight);
-  const ranked = [...groupBy(votes, ({ cause }) => cause).values()].flatMap(([best, ...others]) => {
-    if (!best) return [];
-    const backers = others.filter(({ leads, observation }) => leads && backs(observation));
-    const favouring = clues.filter(({ favours }) => favours.includes(best.cause));
-    // The warning that came before a failure says which of its causes it was.
-    const herald = backers.find(
-      ({ observation, confidence, earlier }) =>
-        observation.role === "warning" && confidence !== "possible" && earlier < best.earlier,
-    );
-    const decided = herald !== undefined || favouring.some(({ decisive }) => decisive);
-    const support = Math.min(1, backers.length) + Math.min(1.5, favouring.length) + (herald?.earlier === 0 ? 0.5 : 0);
-    const weight = (decided ? best.leadWeight : best.weight) + SUPPORT * support;
-    const telling = best.leads ? best : (herald ?? best);
-    const vote: Vote = decided && telling.confidence === "possible" ? { ...telling, confidence: "likely" } : telling;
-    return [{ weight, diagnosis: diagnose(vote, [best, ...backers], favouring, failed) }];
-  });
+  const ranked = [...groupBy(votes, ({ cause }) => cause).values()].flatMap(([best, ...others]) =>
+    best ? [weigh(best, others, clues, failed)] : [],
+  );
   return ranked
     .sort((a, b) => b.weight - a.weight)
     .map(({ diagnosis }, place) =>
       // What follows another cause may be its consequence.
       place > 0 && diagnosis.confidence === "certain" ? { ...diagnosis, confidence: "likely" } : diagnosis,
     );
+}
+
+/** Joins the votes for one cause. */
+function weigh(
+  best: Vote,
+  others: Vote[],
+  clues: readonly Clue[],
+  failed: boolean,
+): { weight: number; diagnosis: Diagnosis } {
+  const backers = others.filter(({ leads, observation }) => leads && backs(observation));
+  const favouring = clues.filter(({ favours }) => favours.includes(best.cause));
+  // The warning that came before a failure says which of its causes it was.
+  const herald = backers.find(
+    ({ observation, confidence, earlier }) =>
+      observation.role === "warning" && confidence !== "possible" && earlier < best.earlier,
+  );
+  const decided = herald !== undefined || favouring.some(({ decisive }) => decisive);
+  const support = Math.min(1, backers.length) + Math.min(1.5, favouring.length) + (herald?.earlier === 0 ? 0.5 : 0);
+  const weight = (decided ? best.leadWeight : best.weight) + SUPPORT * support;
+  const telling = best.leads ? best : (herald ?? best);
+  const vote: Vote = decided && telling.confidence === "possible" ? { ...telling, confidence: "likely" } : telling;
+  return { weight, diagnosis: diagnose(vote, [best, ...backers], favouring, failed) };
 }
 
 function isFailure(role: JudgedRole): boolean {
@@ -98,7 +107,7 @@ function diagnose(telling: Vote, others: Vote[], clues: Clue[], failed: boolean)
     cause,
     confidence,
     severity: isFailure(role) || (failed && role === "warning") ? "error" : "warning",
-    hosts: witnesses.find(({ hosts }) => hosts.length > 0)?.hosts ?? [],
+    hosts: witnesses.find(({ hosts }) => hosts.length > 0)?.hosts.toSorted() ?? [],
     message: verdict.means,
     lines: [...witnesses, ...clues]
       .flatMap(({ lines }) => lines)

@@ -2,7 +2,7 @@ import type { CauseId } from "../model/causes.js";
 import type { Errno } from "./errno.js";
 
 /** The causes that a message admits, the most frequent first. */
-export type Candidates = { certain: CauseId } | { likely: CauseId[] } | { possible: CauseId[] };
+type Candidates = { certain: CauseId } | { likely: CauseId[] } | { possible: CauseId[] };
 
 export type Verdict = Candidates & {
   /** What happened, in one sentence. */
@@ -11,6 +11,8 @@ export type Verdict = Candidates & {
   fix?: string;
   /** Set where the fault is more often at the other end than with the host that complains. */
   blamesPeer?: true;
+  /** Set on an error that a program may catch, print and survive. */
+  catchable?: true;
 };
 
 export interface Wording {

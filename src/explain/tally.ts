@@ -15,6 +15,8 @@ export interface Tally {
   first: Message;
   quote: Omit<LogLine, "count" | "hosts">;
   count: number;
+  /** The line of its last repeat in the file of its first. */
+  lastLine: number;
   hosts: Set<string>;
   /** How often each peer is named. */
   peers: Map<string, number>;
@@ -44,6 +46,7 @@ export class Tallies {
     const tally = this.byKind.get(message.kind) ?? this.open(message, file, hit);
     if (!tally) return undefined;
     tally.count++;
+    if (file === tally.quote.file) tally.lastLine = hit.number;
     if (host) this.remember(tally.hosts, host);
     if (peer) this.countPeer(tally.peers, peer);
     return tally;
@@ -59,7 +62,7 @@ export class Tallies {
       after: hit.after(CONTEXT_LINES).map(shorten),
       event: first.event,
     };
-    const tally: Tally = { first, quote, count: 0, hosts: new Set(), peers: new Map() };
+    const tally: Tally = { first, quote, count: 0, lastLine: hit.number, hosts: new Set(), peers: new Map() };
     this.byKind.set(first.kind, tally);
     return tally;
   }

@@ -54,6 +54,15 @@ describe("first cause and fallout", () => {
     expect(lead(log)).toMatchObject({ cause: "not-fabric", confidence: "possible" });
   });
 
+  test("an exception is a cause only if the job did not go on", () => {
+    const exception = ["Traceback (most recent call last):", "ImportError: no module named plots"];
+    const steps = Array(2000).fill("step done");
+    expect(lead(exception)).toMatchObject({ cause: "not-fabric", confidence: "likely" });
+    expect(lead([...exception, "srun: error: a1: task 3: Exited with exit code 1", ...steps]).cause).toBe("not-fabric");
+    expect(causesIn([...exception, ...steps])).toEqual([]);
+    expect(lead([...exception, ...steps, retryExceeded("a1", "a2")]).cause).toBe("subnet-mismatch");
+  });
+
   test("fallout alone is possible, and asks for more output", () => {
     const report = explainLog([closed("a1", "a3-ib"), closed("a2", "a3-ib"), nccl("a3", "NCCL INFO Using network IB")]);
     expect(new Set(report.diagnoses.map(({ confidence }) => confidence))).toEqual(new Set(["possible"]));

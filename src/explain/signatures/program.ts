@@ -63,6 +63,7 @@ export const program: Library = {
     },
     {
       likely: ["not-fabric"],
+      catchable: true,
       means: "The program stopped on an error of its own.",
       says: [
         "ModuleNotFoundError:",
@@ -87,10 +88,13 @@ export const program: Library = {
       says: ["error while loading shared libraries", "symbol lookup error"],
     },
   ],
-  fallout: [
-    "Traceback (most recent call last)",
-    "terminate called after throwing",
-    "Aborted (core dumped)",
-    "forrtl: severe",
+  fallout: ["terminate called after throwing", "Aborted (core dumped)", "forrtl: severe"],
+  symptoms: [
+    {
+      possible: ["not-fabric"],
+      catchable: true,
+      means: "The program raised an exception.",
+      says: ["RuntimeError: ", "OSError: "],
+    },
   ],
 };
