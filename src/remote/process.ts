@@ -95,7 +95,7 @@ function signalGroup({ pid }: ChildProcessWithoutNullStreams, signal: NodeJS.Sig
 function watch(child: ChildProcessWithoutNullStreams): void {
   if (running.size === 0) {
     process.on("exit", stopAll);
-    for (const signal of SIGNALS) process.on(signal, interrupt);
+    for (const signal of SIGNALS) process.prependListener(signal, interrupt);
   }
   running.add(child);
 }
@@ -113,8 +113,10 @@ function stopAll(): void {
 
 /** Then the signal takes its usual course, unless the caller handles it too. */
 function interrupt(signal: NodeJS.Signals): void {
-  stopAll();
-  if (process.listenerCount(signal) > 1) return;
+  const handled = process.listenerCount(signal) > 1;
+  // Under nohup, the caller handles SIGHUP in order to carry on.
+  if (!handled || signal !== "SIGHUP") stopAll();
+  if (handled) return;
   process.off(signal, interrupt);
   process.kill(process.pid, signal);
 }
