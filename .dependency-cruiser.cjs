@@ -1,5 +1,17 @@
 const checkLayer = ["model", "fabric", "stacks", "rules"];
-const workers = ["remote", "survey", "launch", "check", "plan", "rdma", "probe", "explain", "supervise", "report"];
+const workers = [
+  "remote",
+  "survey",
+  "launch",
+  "check",
+  "plan",
+  "rdma",
+  "probe",
+  "explain",
+  "supervise",
+  "diff",
+  "report",
+];
 
 /** Each folder under src/, with the folders that it may import. */
 const layers = {
@@ -16,6 +28,7 @@ const layers = {
   probe: ["model", "remote", "rdma"],
   explain: ["model"],
   supervise: ["model"],
+  diff: ["model"],
   report: ["model"],
   commands: [...checkLayer, ...workers],
   cli: ["commands", "report", "model"],
@@ -32,7 +45,7 @@ module.exports = {
     {
       name: "no-io",
       severity: "error",
-      from: { path: "^src/(model|fabric|stacks|rules|check|plan)/" },
+      from: { path: "^src/(model|fabric|stacks|rules|check|plan|diff)/" },
       to: { dependencyTypes: ["core"], pathNot: "^(node:)?(crypto|path|util)$" },
     },
     { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },

@@ -1,5 +1,6 @@
 export { type BenchOptions, bench } from "./commands/bench.js";
 export { type CheckOptions, check } from "./commands/check.js";
+export { type DiffOptions, diff } from "./commands/diff.js";
 export { type ExplainOptions, explain } from "./commands/explain.js";
 export { type PlanOptions, plan } from "./commands/plan.js";
 export { type ProbeOptions, probe } from "./commands/probe.js";
@@ -10,6 +11,7 @@ export type { BenchReport } from "./model/bench-report.js";
 export { CAUSES, type CauseId } from "./model/causes.js";
 export type { CheckReport, Selection } from "./model/check-report.js";
 export type { Cluster, Host } from "./model/cluster.js";
+export type { DiffReport } from "./model/diff-report.js";
 export { UsageError } from "./model/errors.js";
 export type { Diagnosis, ExplainReport } from "./model/explain-report.js";
 export type { Finding } from "./model/finding.js";

@@ -1,4 +1,5 @@
 import type { Cluster } from "../model/cluster.js";
+import { anonymize } from "../survey/anonymize/index.js";
 import { writeAtomically } from "./files.js";
 import { type JobOptions, loadJob } from "./job.js";
 import { loadCluster, type SourceOptions } from "./source.js";
@@ -6,11 +7,14 @@ import { loadCluster, type SourceOptions } from "./source.js";
 export interface SurveyOptions extends SourceOptions, JobOptions {
   /** Where to save the snapshot. */
   output?: string;
+  /** Replace names and addresses, so that the result can be made public. */
+  anonymize?: boolean;
 }
 
 /** Collects the hosts' facts. With a launch command they are collected as its ranks would see them. */
 export async function survey(options: SurveyOptions = {}): Promise<Cluster> {
-  const cluster = await loadCluster(options, await loadJob(options));
+  const facts = await loadCluster(options, await loadJob(options));
+  const cluster = options.anonymize ? anonymize(facts) : facts;
   if (options.output !== undefined) await writeAtomically(options.output, `${JSON.stringify(cluster)}\n`);
   return cluster;
 }

@@ -1,6 +1,7 @@
 import type { Register } from "../options.js";
 import { registerBench } from "./bench.js";
 import { registerCheck } from "./check.js";
+import { registerDiff } from "./diff.js";
 import { registerExplain } from "./explain.js";
 import { registerPlan } from "./plan.js";
 import { registerProbe } from "./probe.js";
@@ -16,5 +17,5 @@ export const COMMANDS: Register[] = [
   registerRun,
   registerExplain,
   registerBench,
-  // diff
+  registerDiff,
 ];

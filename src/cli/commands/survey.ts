@@ -8,6 +8,7 @@ export const registerSurvey: Register = (program, launch) => {
     .usage("[options] [-- launch command]")
     .addOption(launcherOption())
     .option("-o, --output <file>", "save a snapshot, for --from and diff")
+    .option("--anonymize", "replace host names, user names, addresses and GUIDs")
     .option("--script", "print the collector, to run with clush or pdsh")
     .addHelpText(
       "after",

@@ -21,6 +21,7 @@ export const ibstat: Reader = {
   starts: /^(?:(?:CA|iWARP RNIC):? ['"`][\w.-]+['"`]|CA [a-z][\w.-]*\d$)/,
   continues: new RegExp(`^(?:(?:${KEYS}) ?:|ibpanic: |ibwarn: )`, "i"),
   heading: LAYOUT.device,
+  lostHeading: (command) => values.capture(/^ibstat (\w[\w.-]*)(?: 1)?$/, command)?.replace(/.+/, "CA '$&'"),
   breaks: new RegExp(` (?=(?:${KEYS}):|CA ')`),
   tail: /^(?:0x[0-9a-f]+|[\d.]+|Active|Down|LinkUp|Polling|InfiniBand|Ethernet)$/,
   fragile: /^(?:CA type|Firmware version|Rate|Base lid|SM lid):/,

@@ -24,8 +24,9 @@ export const ibvDevinfo: Reader = {
   command: /^ibv_devinfo\b/,
   starts: /^(?:hca_id ?:|No IB devices found|Failed to get IB devices list|Failed to open device$|libibverbs: )/,
   continues:
-    /^(?:[a-z][a-z0-9]*(?:_\w+)+ ?:|(?:port|state|transport) ?:|GID\[|[A-Z][A-Z0-9_]+$|NO SUPPORT|Unknown flags|Device ports:|(?!ibv)[\w ]{1,40} not supported$|(?:maximum|core clock|tag matching|Scatter|C-VLAN|IP csum|Delay drop|vport)\b)/,
+    /^(?:[a-z][a-z0-9]*(?:_\w+)+ ?:|(?:port|state|transport|flags|[a-z ]+ caps|completion timestamp_mask) ?:|GID\[|[A-Z][A-Z0-9_]+$|NO SUPPORT|Unknown flags|Device ports:|(?!ibv)[\w ]{1,40} not supported$|(?:maximum|core clock|tag matching|Scatter|C-VLAN|IP csum|Delay drop|vport)\b)/,
   heading: LAYOUT.device,
+  lostHeading: (command) => capture(/ (?:-v?d ?|--ib-dev[= ])([\w.-]+)/, command)?.replace(/^/, "hca_id: "),
   breaks: / (?=(?:[a-z][a-z0-9]*(?:_\w+)+|port|state|transport): |GID\[)/,
   tail: /^(?:PORT_[A-Z_]+ \(\d\)|\(\d+\)|\d+(?: \(\d\))?|0x\w+|[\d.]+|[0-9a-f]*:[0-9a-f:.]+(?:, RoCE(?: v\d)?)?|(?:RoCE )?v[12]|(?:InfiniBand|Ethernet)(?: \(0\))?)$/,
   fragile: /^(?:hca_id|fw_ver|board_id|vendor_\w+|sm_lid|port_lid|port|max_(?:qp|qp_wr|cqe)) ?:/,

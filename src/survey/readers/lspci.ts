@@ -16,7 +16,7 @@ export const lspci: Reader = {
   starts: HEADING,
   // Its details are too many to list: a capitalised name and a colon, register bits, or product data.
   continues:
-    /^(?:[A-Z!][\w /-]{0,40}:|\[\w\w\] |\S*[\w>][+-](?:[ ,]|$)|(?:Memory|Expansion|I\/O|Prefetchable|MaxPayload|Slot|Changed|Exit|End$|Not readable|Unknown|No end|VF |Supported|Status|Ctrl|Caps|Arb|T_|Port|Max |Compliance|pcilib:|lspci:))/,
+    /^(?:[A-Z!][\w /-]{0,40}:|\[\w\w\] |\S*[\w>][+-](?:[ ,]|$)|(?:Memory|Emergency|Expansion|I\/O|Prefetchable|MaxPayload|Slot|Changed|Exit|End$|Not readable|Unknown|No end|VF |Supported|Status|Ctrl|Caps|Arb|T_|Port|Max |Compliance|pcilib:|lspci:))/,
   read(lines) {
     const entries: Entry[] = [];
     for (const line of lines) {

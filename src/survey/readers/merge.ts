@@ -16,7 +16,7 @@ const IDENTITY: Record<string, (member: Fields) => unknown> = {
   interfaces: ({ name }) => name,
   gpus: ({ name }) => name,
   libraries: ({ stack, foundBy }) => `${stack} (${foundBy})`,
-  files: ({ path }) => path,
+  files: ({ path, scope }) => `${path} (${scope})`,
 };
 
 /** One host from all that was read about it. Where two sources disagree the later counts, and a remark says so. */

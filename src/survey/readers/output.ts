@@ -64,7 +64,8 @@ function splitByFormat(lines: readonly string[], command: string): { blocks: Blo
   const strays: string[] = [];
   let shortened = false;
   let afterOwnLine = false;
-  for (const line of lines) {
+  const lost = lines.some(startsOutput) ? undefined : asked?.lostHeading?.(command);
+  for (const line of lost && lines.some((text) => asked?.continues?.test(text)) ? [lost, ...lines] : lines) {
     const block = blocks.at(-1);
     const reader = readerOf(line, block?.reader, asked);
     if (block && afterOwnLine && !reader?.starts.test(line) && isTail(block, line, reader)) {

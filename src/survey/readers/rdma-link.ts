@@ -3,7 +3,7 @@ import type { Reader } from "./reader.js";
 import { assign, integer, listing, physicalState, portIn, portState, wordAfter } from "./values.js";
 
 // Before iproute2 5.3 a line began with indexes: `1/1: mlx5_0/1: state ACTIVE`.
-const LINE = /^(?:link |\d+\/\d+: )([\w.-]+)\/(\d{1,4}):? (?=subnet_prefix|state|lid)/;
+const LINE = /^(?:link |\d+\/\d+: )?([\w.-]+)\/(\d{1,4}):? (?=subnet_prefix|state|lid)/;
 
 export const rdmaLink: Reader = {
   name: "rdma link",

@@ -44,6 +44,8 @@ export interface Reader {
   answers?: RegExp;
   /** A line that one run prints once, so that its repeat begins another run. */
   heading?: RegExp;
+  /** The heading that `grep` dropped, from the device that the command names. */
+  lostHeading?(command: string): string | undefined;
   /** The spaces at which lines that a web page ran together come apart again. */
   breaks?: RegExp;
   /** The rest of a line that a mail program wrapped. */

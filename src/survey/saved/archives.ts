@@ -28,7 +28,8 @@ export function packingOf(head: Buffer): Packing | undefined {
 
 /** Takes off one layer. Each entry's bytes are gone once the next is asked for. */
 export async function* unpack(entry: Entry, head: Buffer, bytes: Bytes, budget: Budget): AsyncGenerator<Entry> {
-  if (++budget.depth > MOST_LAYERS) throw new UsageError(`${budget.label} has archives nested too deeply`);
+  if (++budget.depth > MOST_LAYERS)
+    throw new UsageError(`${budget.label} is past the limit of ${MOST_LAYERS} layers of packing`);
   const path = entry.path.replace(/\.(?:tar|t?gz|t?xz)$/, "");
   const spend = (size: number): void => {
     budget.bytes += size;

@@ -1,7 +1,8 @@
 import { constants } from "node:buffer";
-import type { Cluster } from "../../model/cluster.js";
+import type { Cluster, Host, SettingsFile } from "../../model/cluster.js";
 import { fileError, UsageError } from "../../model/errors.js";
 import { LIMITS, limitExceeded } from "../../model/limits.js";
+import { readCollectorOutput } from "../live/read.js";
 import type { Reading } from "../readers/output.js";
 import { type Budget, packingOf, unpack } from "./archives.js";
 import type { Entry } from "./entries.js";
@@ -12,6 +13,8 @@ import { parseSnapshot } from "./snapshot.js";
 import { type Bytes, eachLine, peek, textOf } from "./streams.js";
 import { type Passage, Transcript } from "./transcript.js";
 
+const PAST_A_LIMIT = / is past the limit of /;
+
 /** What a stretch of a file says, and of whom. */
 export interface Part extends Pick<Passage, "hosts" | "byPrompt"> {
   readings: Reading[];
@@ -20,6 +23,7 @@ export interface Part extends Pick<Passage, "hosts" | "byPrompt"> {
 export interface Folder {
   files: { stem: string; parts: Part[] }[];
   sys: { files: Map<string, string>; links: Map<string, string> };
+  settings: SettingsFile[];
   bytes: number;
 }
 
@@ -28,10 +32,15 @@ export class Intake {
   readonly folders = new Map<string, Folder>();
   readonly snapshots: { label: string; cluster: Cluster }[] = [];
   readonly remarks: string[] = [];
+  /** Files of a copied system that say nothing about the fabric. */
+  passedOver = 0;
 
   async take(entry: Entry, budget?: Budget): Promise<void> {
     const place = placeOf(entry.path);
-    if (place.role === "other") return;
+    if (place.role === "other") {
+      this.passedOver++;
+      return;
+    }
     if (entry.link !== undefined) {
       if (place.role === "sysfs") this.folderAt(place).sys.links.set(place.inner, entry.link);
       return;
@@ -40,7 +49,7 @@ export class Intake {
       await this.read(entry, place, budget);
     } catch (error) {
       const problem = error instanceof UsageError ? error : fileError("read", entry.label, error);
-      if (entry.given || /limit of|nested too/.test(problem.message)) throw problem;
+      if (entry.given || PAST_A_LIMIT.test(problem.message)) throw problem;
       // The kernel refuses to read many files in sysfs, such as the type of an unused GID.
       if (place.role !== "sysfs") this.remarks.push(problem.message);
     }
@@ -68,17 +77,16 @@ export class Intake {
     const text = await textOf(entry.open(), LIMITS.hostOutputBytes - folder.bytes, tooLong);
     folder.bytes += text.length + 1;
     const file = place.role === "settings" && settingsFileAt(place.inner, text);
-    if (!file) folder.sys.files.set(place.inner, text);
-    else {
-      const readings = [{ source: entry.label, facts: { files: [file] } }];
-      folder.files.push({ stem: stemOf(entry.path), parts: [{ hosts: [], byPrompt: false, readings }] });
-    }
+    if (file) folder.settings.push(file);
+    else folder.sys.files.set(place.inner, text);
   }
 
   private async readText({ label, path, given }: Entry, place: Place, bytes: Bytes): Promise<void> {
     const transcript = new Transcript(label);
     const passages = transcript.end(await eachLine(bytes, label, (line) => transcript.add(line)));
     const unprompted = { command: commandOf(path), extent: given ? "unknown" : "whole" } as const;
+    const hosts = passages.flatMap((passage) => (passage.collected.length > 0 ? collectedHosts(passage) : []));
+    if (hosts.length > 0) this.snapshots.push({ label, cluster: { schemaVersion: 1, hosts } });
     const parts = passages.flatMap((passage) => {
       const { readings, strays } = readPassage(passage, unprompted);
       readings.push(...strayRemark(place.inner, strays));
@@ -88,9 +96,20 @@ export class Intake {
   }
 
   private folderAt({ folder }: Place): Folder {
-    const known = this.folders.get(folder) ?? { files: [], sys: { files: new Map(), links: new Map() }, bytes: 0 };
+    const known = this.folders.get(folder) ?? emptyFolder();
     this.folders.set(folder, known);
     if (this.folders.size > LIMITS.hosts + 1) throw limitExceeded("hosts", folder.replace(/\/.*/, ""));
     return known;
   }
+}
+
+function emptyFolder(): Folder {
+  return { files: [], sys: { files: new Map(), links: new Map() }, settings: [], bytes: 0 };
+}
+
+/** A host goes by the label that `pdsh` or `clush` gave it, and else by its own name. */
+function collectedHosts({ hosts, collected }: Passage): Host[] {
+  const text = collected.join("\n");
+  const names = hosts.filter((name) => !/^task\d+$/.test(name));
+  return names.length > 0 ? names.flatMap((name) => readCollectorOutput(text, name)) : readCollectorOutput(text);
 }

@@ -14,6 +14,8 @@ export interface Place {
 // The first of these in a path is at a host's root.
 const SYSTEM_FOLDER =
   /\/(?:sys\/(?:class|devices|bus|kernel|module|fs|block|firmware|dev)|sos_\w+|etc|proc|var\/(?:log|lib|spool)|usr|boot|\.openmpi)\//;
+/** These sort one host's files, and are not hosts themselves. */
+const TOPIC_FOLDER = /\/(?:net|network(?:ing)?|ib|infiniband|rdma|conf(?:ig)?|logs?|output|commands)$/;
 const HOME = /\/(?:root|home\/[^/]+|opt\/.+)(?=\/(?:\.\w|etc\/|ucx\.conf$))/;
 const BARE_CLASS =
   /^(.*?)\/?(?:class\/)?(infiniband\/[^/]+\/(?:ports\/.*|device(?:\/.*)?|node_\w+|fw_ver|board_id|hca_type|\w+_\w+))$/;
@@ -27,7 +29,7 @@ export function placeOf(path: string): Place {
   const [, above, inClass] = (cuts.length === 0 && BARE_CLASS.exec(path)) || [];
   if (inClass) return { folder: above || "infiniband", inner: `sys/class/${inClass}`, role: "sysfs" };
   const cut = cuts.length > 0 ? Math.min(...cuts) : path.lastIndexOf("/");
-  const folder = path.slice(0, Math.max(cut, 0));
+  const folder = path.slice(0, Math.max(cut, 0)).replace(TOPIC_FOLDER, "");
   const inner = path.slice(cut + 1);
   if (settingsFileAt(inner, "")) return { folder, inner: cuts.length > 0 ? `/${inner}` : inner, role: "settings" };
   if (cuts.length === 0) return { folder, inner, role: inner.startsWith("._") ? "other" : "text" };

@@ -1,4 +1,5 @@
 // Decides which host each reading belongs to.
+import type { SettingsFile } from "../../model/cluster.js";
 import { unique } from "../../model/collections.js";
 import { shortHostName } from "../../model/hostlist.js";
 import type { Reading } from "../readers/output.js";
@@ -11,17 +12,32 @@ export interface Share {
   /** The name is only that of a file or folder, or a prompt's, so another machine may go by it too. */
   guessed: boolean;
   readings: Reading[];
+  /** Settings files that lie beside the hosts, not in one. */
+  common?: SettingsFile[];
 }
 
-export function sharesOf(path: string, { files, sys }: Folder): Share[] {
+export function sharesOf(path: string, { files, sys, settings }: Folder, all: ReadonlyMap<string, Folder>): Share[] {
+  const host = hostNamedBy(path);
+  const common: Share = { host, guessed: true, readings: [], common: settings };
   if (path === "" || (sys.files.size === 0 && holdsSeveralHosts(files))) {
-    return files.flatMap(({ stem, parts }) => shareOut(parts, stem, /\d/.test(stem)));
+    return [...files.flatMap(({ stem, parts }) => shareOut(parts, stem, /\d/.test(stem))), common];
   }
   const parts = files.flatMap((file) => file.parts);
-  if (sys.files.size > 0) {
-    parts.unshift({ hosts: [], byPrompt: false, readings: [{ source: "sysfs", facts: readSysfs(sys) }] });
-  }
-  return shareOut(parts, hostNamedBy(path), true);
+  const own: Reading[] = sys.files.size > 0 ? [{ source: "sysfs", facts: readSysfs(sys) }] : [];
+  const isHost = own.length > 0 || parts.some((part) => isUnlabelled(part) && part.readings.some(showsHost));
+  const isAboveHosts = (): boolean =>
+    parts.some((part) => !isUnlabelled(part)) || [...all.keys()].some((other) => other.startsWith(`${path}/`));
+  if (settings.length > 0 && !isHost && isAboveHosts()) return [...shareOut(parts, host, true), common];
+  if (settings.length > 0) own.push({ source: path, facts: { files: settings } });
+  return shareOut([{ hosts: [], byPrompt: false, readings: own }, ...parts], host, true);
+}
+
+export function showsHost({ facts }: Reading): boolean {
+  return Object.keys(facts).some((key) => key !== "remarks" && key !== "scan");
+}
+
+function isUnlabelled({ hosts, byPrompt }: Part): boolean {
+  return hosts.length === 0 || byPrompt;
 }
 
 /** `binding`: the name of the file or folder beats a lone prompt's, which `paste.txt` should not. */
@@ -40,21 +56,26 @@ function shareOut(parts: readonly Part[], name: string, binding: boolean): Share
 /** A file for each host, as `clush --outdir` leaves them, shows the same device with other GUIDs in each. */
 function holdsSeveralHosts(files: Folder["files"]): boolean {
   const guids = new Map<string, string>();
-  const unlabelled = files.map(({ parts }) =>
-    parts.flatMap((part) => (part.hosts.length === 0 || part.byPrompt ? part.readings : [])),
-  );
-  if (
-    unlabelled.some((readings, at) => at > 0 && isAnotherMachine(remember(guids, unlabelled[at - 1] ?? []), readings))
-  )
-    return true;
-  const kinds = files.map(({ stem }, at) => `${stem.replace(/\d+/g, "0")} ${unlabelled[at]?.[0]?.source}`);
-  return files.length > 1 && unique(kinds).length === 1 && !/^(?:ip|ib|mlx|rdma)/.test(files[0]?.stem ?? "");
+  const kinds = new Set<string>();
+  for (const { stem, parts } of files) {
+    const readings = parts.filter(isUnlabelled).flatMap((part) => part.readings);
+    // Without GUIDs: the same tool's output in files that differ only in a number.
+    const kind = `${stem.replace(/\d+/g, "0")} ${readings.find(showsHost)?.source ?? stem}`;
+    if (isAnotherMachine(guids, readings) || (kinds.has(kind) && !NAMED_AFTER_OUTPUT.test(stem))) return true;
+    kinds.add(kind);
+    remember(guids, readings);
+  }
+  return false;
 }
 
-/** Adds the node GUID of each device. */
+const NAMED_AFTER_OUTPUT = /^(?:ip|ib|rdma|show|out|part|paste)|mlx|rxe|port/;
+
+/** Adds the node GUID of each device, or the first GID where that is all that a tool shows of it. */
 export function remember(guids: Map<string, string>, readings: readonly Reading[]): Map<string, string> {
-  for (const { facts } of readings) {
-    for (const { name, nodeGuid } of facts.devices ?? []) if (nodeGuid) guids.set(name, nodeGuid);
+  for (const { name, nodeGuid, ports } of readings.flatMap(({ facts }) => facts.devices ?? [])) {
+    const first = ports[0]?.gids[0];
+    if (nodeGuid) guids.set(name, nodeGuid);
+    else if (first) guids.set(`${name}:${ports[0]?.number} GID ${first.index}`, first.gid);
   }
   return guids;
 }

@@ -73,3 +73,13 @@ export function readCommand(typed: string): Command {
 function bare(command: string): string {
   return WRAPPER.test(command) ? bare(command.replace(WRAPPER, "")) : command.replace(/^\S*\//, "");
 }
+
+const HEADING = /^[-=#*>[ ]*(?:(?:on|from|host|node|server):? )?(?<host>[a-z][a-z-]*\d[a-z\d.-]*)[-=#*<\]: ]*$/i;
+const NO_HOST =
+  /^(?:mlx|rxe|siw|hfi|qib|mthca|psm|ib\d|ibp|eth|en[ops]|bond|roce|rdma|ipv|v\d|nic\d|port|step|test|case)/i;
+
+/** From `node01:`, `=== node01 ===`, `On node01:`, or the answer to `hostname`. */
+export function hostInHeading(line: string): string | undefined {
+  const host = HEADING.exec(line)?.groups?.host;
+  return host && !NO_HOST.test(host) ? host : undefined;
+}

@@ -1,11 +1,11 @@
-import type { Cluster, Host } from "../../model/cluster.js";
+import type { Cluster, Host, SettingsFile } from "../../model/cluster.js";
 import { unique } from "../../model/collections.js";
 import { LIMITS, limitExceeded } from "../../model/limits.js";
 import { mergeReadings } from "../readers/merge.js";
 import type { Reading } from "../readers/output.js";
 import type { FabricScan, Facts } from "../readers/reader.js";
 import { assign } from "../readers/values.js";
-import { isAnotherMachine, remember, type Share } from "./owners.js";
+import { isAnotherMachine, remember, type Share, showsHost } from "./owners.js";
 import { hostsInScans, markFabrics } from "./scans.js";
 
 interface Member {
@@ -19,6 +19,7 @@ interface Member {
 export class Roster {
   private readonly members = new Map<string, Member>();
   private readonly scans: FabricScan[] = [];
+  private readonly common: SettingsFile[] = [];
   private readonly cluster: Cluster = { schemaVersion: 1, hosts: [] };
   private readonly remarks: string[] = [];
   /** How many machines have gone by each name. */
@@ -38,7 +39,8 @@ export class Roster {
     for (const remark of remarks) this.remarks.push(remark);
   }
 
-  add({ host, guessed, readings }: Share): void {
+  add({ host, guessed, readings, common = [] }: Share): void {
+    this.common.push(...common);
     for (const reading of readings) {
       if (reading.facts.scan) this.scans.push(reading.facts.scan);
       else (guessed ? this.machineCalled(host, reading) : this.member(host)).readings.push(reading);
@@ -46,27 +48,23 @@ export class Roster {
   }
 
   finish(): Cluster {
-    const hosts: Host[] = [];
-    const settingsOnly: Host[] = [];
+    let hosts: Host[] = [];
     for (const [name, { saved, readings }] of this.members) {
       const all = saved ? [{ source: "the snapshot", facts: factsOf(saved) }, ...readings] : readings;
-      const host = saved && readings.length === 0 ? saved : mergeReadings(name, all);
-      if (saved || shows(readings, (key) => key !== "files")) hosts.push(host);
-      else if (host.files) settingsOnly.push(host);
-      else this.addRemarks(host.remarks ?? []);
+      if (saved && readings.length === 0) hosts.push(saved);
+      else if (all.some(showsHost)) hosts.push(mergeReadings(name, all));
+      else this.addRemarks(readings.flatMap(({ facts }) => facts.remarks ?? []));
     }
-    const found = hosts.length > 0 ? hosts : hostsInScans(this.scans);
-    if (this.scans.length > 0) markFabrics(found, this.scans);
-    const shared =
-      found.length > 0 ? settingsOnly.filter(({ name, files }) => files?.some(({ path }) => path.includes(name))) : [];
-    for (const { files = [] } of shared) this.shareSettings(found, files);
-    this.cluster.hosts = [...found, ...settingsOnly.filter((host) => !shared.includes(host))];
-    return assign(this.cluster, { remarks: this.remarks.length > 0 ? unique(this.remarks) : undefined });
+    if (hosts.length === 0) hosts = hostsInScans(this.scans);
+    if (this.scans.length > 0) markFabrics(hosts, this.scans);
+    if (hosts.length > 0) this.shareSettings(hosts);
+    else if (this.common.length > 0) hosts = [{ name: "settings", devices: [], files: this.common }];
+    return assign(this.cluster, { hosts, remarks: this.remarks.length > 0 ? unique(this.remarks) : undefined });
   }
 
   /** A settings file given by itself stands for every host that has none of its own. */
-  private shareSettings(hosts: readonly Host[], files: NonNullable<Host["files"]>): void {
-    for (const file of files) {
+  private shareSettings(hosts: readonly Host[]): void {
+    for (const file of this.common) {
       this.remarks.push(`${file.path} belongs to no host, and is taken to be on each that has no other`);
       for (const host of hosts) {
         const hasOwn = host.files?.some(({ name, scope }) => name === file.name && scope === file.scope);
@@ -96,10 +94,6 @@ export class Roster {
   }
 }
 
-export function factsOf({ name, ...facts }: Host): Facts {
+function factsOf({ name, ...facts }: Host): Facts {
   return { deviceOrderGuessed: false, ...facts };
-}
-
-function shows(readings: readonly Reading[], counts: (key: string) => boolean): boolean {
-  return readings.some(({ facts }) => Object.keys(facts).some((key) => key !== "remarks" && counts(key)));
 }

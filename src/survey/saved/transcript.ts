@@ -1,32 +1,36 @@
-import { stripVTControlCharacters } from "node:util";
 import { expandHosts } from "../../model/hostlist.js";
 import { LIMITS, limitExceeded } from "../../model/limits.js";
+import { FIRST_LINE, LAST_LINE } from "../collector/script.js";
 import { startsOutput, tidy } from "../readers/output.js";
-import { type Command, readCommand, readPrompt } from "./prompts.js";
+import { undress } from "./markup.js";
+import { type Command, hostInHeading, readCommand, readPrompt } from "./prompts.js";
 
 /** What one command printed on one host, or alike on several. */
 export interface Passage {
   /** Empty where the text names no host. */
   hosts: string[];
-  /** A prompt gave the name, which may be a container's or an alias. */
+  /** A prompt or a heading gave the name, which may be a container's or an alias. */
   byPrompt: boolean;
   command: Command | undefined;
   /** As they were, less quoting and host labels. */
   lines: string[];
+  /** The lines of the collector, kept apart because nothing in them is a prompt. */
+  collected: string[];
   /** The file ends within its last line. */
   abrupt: boolean;
 }
 
-const QUOTING = /^(?: {0,3}(?:>|&gt;))+ ?/;
-const LABEL = /^ {0,4}((?:[\w.,-]|\[[\d,-]+\])+):(?: |$)/;
+const LABEL = /^ {0,4}((?:[\w.,-]|\[[\d,-]+\]){1,4000}):(?: |$)/;
 const RULE = /^-{15,16}$/;
 const BANNER = /^((?:[\w.,-]|\[[\d,-]+\])+)(?: \(\d+\))?$/;
 const FAN_OUT_NOISE = /^(?:pdsh@\S+|clush|srun): /;
-const OWN_START = /^(?:@wireup|ssh: )/;
+const REMOTE_START = /^(?:@wireup|ssh: )/;
+/** Where a web page ran a command, or a sentence, into the output after it. */
+const RUN_ON = /(?<=\S) (?=hca_id: |CA '[\w.-]+' CA type|Infiniband device '|DEV PORT INDEX GID)/;
 
-/** Splits a paste by its prompts, `pdsh` labels and `clush -b` banners, a line at a time. */
+/** Splits a paste by its prompts, headings, `pdsh` labels and `clush -b` banners, a line at a time. */
 export class Transcript {
-  readonly passages: Passage[] = [];
+  private readonly passages: Passage[] = [];
   private current: Passage;
   private latest: Passage;
   private promptHost: string | undefined;
@@ -39,25 +43,21 @@ export class Transcript {
 
   add(raw: string): void {
     const line = undress(raw);
+    const [prefix = "", label = ""] = LABEL.exec(line) ?? [];
+    const known = this.labelled.get(label);
+    if (known || line === "") {
+      this.keep(known ?? this.current, line.slice(prefix.length));
+      return;
+    }
     const text = tidy(line);
     if (RULE.test(text) && this.openBanner()) return;
-    const [prefix, label] = (!startsOutput(text) && LABEL.exec(line)) || [];
-    if (prefix && label && this.isHostLabel(label, text, line.slice(prefix.length))) {
-      const passage = this.labelled.get(label) ?? this.open(hostsLabelled(label), this.current.command);
+    if (label && this.isHostLabel(label, text, line.slice(prefix.length))) {
+      const passage = this.open(hostsLabelled(label), this.current.command);
       this.labelled.set(label, passage);
       this.keep(passage, line.slice(prefix.length));
-      return;
-    }
-    const prompt = startsOutput(text) || text.startsWith("|") ? undefined : readPrompt(text);
-    if (!prompt) {
-      this.keep(this.current, line);
-      return;
-    }
-    const command = readCommand(prompt.typed);
-    this.promptHost = prompt.host ?? this.promptHost;
-    const host = command.host ?? (command.parallel ? undefined : this.promptHost);
-    this.current = this.latest = this.open(host ? [host] : [], command, !command.host);
-    this.labelled.clear();
+    } else if (isCollecting(this.current)) this.keep(this.current, line);
+    else if (startsOutput(text)) this.addOutput(line);
+    else this.addOther(line, text);
   }
 
   /** `rest` is what follows the last line end. */
@@ -69,56 +69,85 @@ export class Transcript {
     return this.passages;
   }
 
+  private addOutput(line: string): void {
+    if (this.takeHeading()) this.current = this.open([this.promptHost ?? ""], this.current.command, true);
+    this.keep(this.current, line);
+  }
+
+  private addOther(line: string, text: string): void {
+    const runOn = text.search(RUN_ON);
+    if (runOn > 0) {
+      this.addOther(text.slice(0, runOn), text.slice(0, runOn));
+      this.addOutput(text.slice(runOn + 1));
+      return;
+    }
+    // A settings file has comments, which look like root's prompt.
+    const inFile = this.current.command?.text.startsWith("cat ") && /^# ?[a-z]+ [a-z]+ [a-z]/.test(text);
+    const prompt = inFile ? undefined : readPrompt(text);
+    if (!prompt) {
+      this.keep(this.current, line);
+      return;
+    }
+    this.takeHeading();
+    const command = readCommand(prompt.typed);
+    this.promptHost = prompt.host ?? this.promptHost;
+    const host = command.host ?? (command.parallel ? undefined : this.promptHost);
+    this.current = this.latest = this.open(host ? [host] : [], command, !command.host);
+    this.labelled.clear();
+  }
+
+  /** Takes a line such as `=== node01 ===` off the end, as the name of the host whose output follows. */
+  private takeHeading(): boolean {
+    const { lines, command } = this.current;
+    const at = lines.findLastIndex((line) => /\w/.test(line) && !line.startsWith("```"));
+    const host = command?.text.startsWith("cat ") ? undefined : hostInHeading(tidy(lines[at] ?? ""));
+    if (!host) return false;
+    lines.length = at;
+    this.promptHost = host;
+    return true;
+  }
+
   private isHostLabel(label: string, text: string, rest: string): boolean {
-    if (this.labelled.has(label)) return true;
-    if (FAN_OUT_NOISE.test(text) || (this.current.hosts.length > 0 && !this.current.byPrompt)) return false;
+    if (REMOTE_START.test(rest) && !FAN_OUT_NOISE.test(text)) return true;
+    const underBanner = this.current.hosts.length > 0 && !this.current.byPrompt;
+    if (underBanner || isCollecting(this.current) || startsOutput(text)) return false;
     if (this.current.command?.parallel && /\d/.test(label)) return true;
-    // `Output: mlx5_0 port 1 ==> ib0` names no host.
-    return !/^[A-Z][a-z]+$/.test(label) && (startsOutput(tidy(rest)) || OWN_START.test(rest));
+    // `Output: mlx5_0 port 1 ==> ib0` names no host, nor does `ibstat: CA 'mlx5_0'`.
+    return !/^[A-Z][a-z]+$/.test(label) && !readPrompt(label) && startsOutput(tidy(rest));
   }
 
   /** Called at the rule that closes a banner, whose first two lines were taken for output. */
   private openBanner(): boolean {
-    const [rule = "", names = ""] = this.current.lines.slice(-2).map(tidy);
+    const kept = isCollecting(this.current) ? this.current.collected : this.current.lines;
+    const [rule = "", names = ""] = kept.slice(-2).map(tidy);
     const hostList = BANNER.exec(names)?.[1];
     if (!RULE.test(rule) || !hostList || /^[A-Z][a-z]+$/.test(hostList)) return false;
-    this.current.lines.splice(-2);
+    kept.splice(-2);
     this.current = this.open(expandHosts(hostList), this.current.command);
     return true;
   }
 
   private open(hosts: string[], command: Command | undefined, byPrompt = false): Passage {
-    const passage = { hosts, byPrompt, command, lines: [], abrupt: false };
+    const passage = { hosts, byPrompt, command, lines: [], collected: [], abrupt: false };
     this.passages.push(passage);
     return passage;
   }
 
   private keep(passage: Passage, line: string): void {
     const [host = ""] = passage.hosts;
-    const bytes = (this.bytesByHost.get(host) ?? 0) + line.length + 1;
+    // Runs of the collector, one after another, are of different hosts.
+    const bytes = (line === FIRST_LINE ? 0 : (this.bytesByHost.get(host) ?? 0)) + line.length + 1;
     if (bytes > LIMITS.hostOutputBytes)
-      throw limitExceeded("hostOutputBytes", `${host} in ${this.label}`.replace(/^ in /, ""));
+      throw limitExceeded("hostOutputBytes", host ? `${host} in ${this.label}` : this.label);
     this.bytesByHost.set(host, bytes);
     if (this.bytesByHost.size > LIMITS.hosts + 1) throw limitExceeded("hosts", this.label);
-    passage.lines.push(line);
+    (isCollecting(passage) || line.trimEnd() === FIRST_LINE ? passage.collected : passage.lines).push(line);
     this.latest = passage;
   }
 }
 
-/** Takes off what terminals, mail programs and web pages put on a line. */
-function undress(raw: string): string {
-  if (!/[^\t -%'-;=?-_a-~]|\*\*/.test(raw)) return raw;
-  const line = stripVTControlCharacters(raw)
-    .replace(/[\u200b\ufeff\r]/g, "")
-    .replace(/\u00a0|&nbsp;/g, " ")
-    .replace(QUOTING, "");
-  // The collector frames text that must stay as it is.
-  if (/^(?:\S+: )?\|.*[|+]$/.test(line)) return line;
-  return line
-    .replace(/^(\s*)(?:\*\*|`{1,3}(?!`|\w*\s*$))|(?:\*\*|(?<!`)`{1,3})(?<!^\s*`+)\s*$/g, "$1")
-    .replace(/[‘’]/g, "'")
-    .replaceAll("&lt;", "<")
-    .replaceAll("&gt;", ">");
+function isCollecting({ collected }: Passage): boolean {
+  return collected.length > 0 && !collected.at(-1)?.startsWith(LAST_LINE);
 }
 
 /** `srun --label` gives task numbers. */

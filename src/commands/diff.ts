@@ -1,0 +1,14 @@
+import { diff as compare } from "../diff/diff.js";
+import type { DiffReport } from "../model/diff-report.js";
+import { readSaved } from "../survey/saved/index.js";
+
+export interface DiffOptions {
+  /** Each is a snapshot, or anything else that `--from` takes. */
+  old: string;
+  new: string;
+}
+
+/** What changed between two saved states of a cluster. */
+export async function diff(options: DiffOptions): Promise<DiffReport> {
+  return compare(await readSaved([options.old]), await readSaved([options.new]));
+}

@@ -1,0 +1,69 @@
+import type { CheckReport } from "../model/check-report.js";
+import type { Cluster } from "../model/cluster.js";
+import type { Change } from "../model/diff-report.js";
+import { UsageError } from "../model/errors.js";
+import type { Fault, Finding } from "../model/finding.js";
+import { mergeFaults, worstFirst } from "../model/findings.js";
+import { foldHostsBriefly } from "../model/hostlist.js";
+import { count } from "../model/text.js";
+import { diff } from "./diff.js";
+import { REGRESSIONS } from "./regressions.js";
+
+/** Adds to a report a finding for each way in which the cluster is worse than a known good one. */
+export function holdToBaseline(report: CheckReport, cluster: Cluster, baseline: Cluster): CheckReport {
+  const { changes, compared, addedHosts, removedHosts } = diff(baseline, cluster);
+  if (compared === 0)
+    throw new UsageError(`the baseline has none of these hosts, only ${foldHostsBriefly(removedHosts)}`);
+  const reported = new Set(report.findings.flatMap(coverage));
+  const judged = changes.map((change) => ({ change, fault: faultIn(change) }));
+  const faults = judged.flatMap(({ change, fault }) =>
+    fault
+      ? change.hosts
+          .filter((host) => !reported.has(key(fault, host, fault.ports?.[0])))
+          .map((host) => ({ host, fault }))
+      : [],
+  );
+  const others = judged.filter(({ fault }) => !fault).length;
+  const unchecked = [
+    addedHosts.length > 0 && `Not in the baseline: ${foldHostsBriefly(addedHosts)}.`,
+    removedHosts.length > 0 && `In the baseline, but not checked now: ${foldHostsBriefly(removedHosts)}.`,
+    others > 0 && `${count(others, "other change")} since the baseline, not judged: wireup diff shows all.`,
+  ].filter((line) => line !== false);
+  return {
+    ...report,
+    findings: worstFirst([...report.findings, ...mergeFaults(faults)]),
+    unchecked: [...report.unchecked, ...unchecked],
+  };
+}
+
+/** What a finding of the rules already says, so that the baseline does not say it again. */
+function coverage(finding: Finding): string[] {
+  const severities = finding.severity === "error" ? (["error", "warning"] as const) : [finding.severity];
+  return severities.flatMap((severity) =>
+    finding.hosts.flatMap((host) => (finding.ports ?? [""]).map((port) => key({ ...finding, severity }, host, port))),
+  );
+}
+
+function key({ cause, severity }: Fault, host: string, port = ""): string {
+  return `${cause} ${severity} ${host} ${port}`;
+}
+
+function faultIn(change: Change): Fault | undefined {
+  const { subject, fact, before, after } = change;
+  for (const { facts, judge, cause, consequence, fix } of REGRESSIONS) {
+    const severity = facts.test(fact) && judge(change);
+    if (!severity) continue;
+    const what = `${subject} ${fact}`.trim();
+    return {
+      cause,
+      severity,
+      message: `Since the baseline, ${what} has changed.`,
+      evidence: [`${what} was ${before ?? "none"}, and is ${after ?? "none"}`],
+      consequence,
+      fix,
+      blame: "node",
+      ...(/:\d+$/.test(subject) && { ports: [subject] }),
+    };
+  }
+  return undefined;
+}

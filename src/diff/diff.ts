@@ -1,0 +1,47 @@
+import type { Cluster, Host } from "../model/cluster.js";
+import type { Change, DiffReport } from "../model/diff-report.js";
+import { shortHostName } from "../model/hostlist.js";
+import { paired } from "./differences.js";
+import { compareHosts } from "./hosts.js";
+
+/** What changed on each host, with equal changes merged. */
+export function diff(before: Cluster, after: Cluster): DiffReport {
+  const changes = new Map<string, Change>();
+  const report: DiffReport = {
+    schemaVersion: 1,
+    command: "diff",
+    compared: 0,
+    addedHosts: [],
+    removedHosts: [],
+    changes: [],
+  };
+  for (const [was, is] of pairHosts(before.hosts, after.hosts)) {
+    if (was && is) {
+      report.compared++;
+      for (const difference of compareHosts(was, is)) {
+        const key = JSON.stringify(difference);
+        const change = changes.get(key) ?? { ...difference, hosts: [] };
+        changes.set(key, change);
+        change.hosts.push(is.name);
+      }
+    } else if (was) report.removedHosts.push(was.name);
+    else if (is) report.addedHosts.push(is.name);
+  }
+  return {
+    ...report,
+    oldSurveyedAt: before.surveyedAt,
+    newSurveyedAt: after.surveyedAt,
+    changes: [...changes.values()],
+  };
+}
+
+function pairHosts(before: readonly Host[], after: readonly Host[]): (Host | undefined)[][] {
+  // Two pastes of one host are named after their files.
+  if (before.length === 1 && after.length === 1 && !before[0]?.collectedVia && !after[0]?.collectedVia) {
+    return [[before[0], after[0]]];
+  }
+  const shortNamesDiffer = (hosts: readonly Host[]): boolean =>
+    new Set(hosts.map(({ name }) => shortHostName(name))).size === hosts.length;
+  const short = shortNamesDiffer(before) && shortNamesDiffer(after);
+  return paired(before, after, ({ name }) => (short ? shortHostName(name) : name)).map(([, was, is]) => [was, is]);
+}

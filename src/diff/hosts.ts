@@ -1,0 +1,129 @@
+import type { Host, Library, SettingsFile } from "../model/cluster.js";
+import type { Interface } from "../model/network.js";
+import { STACK_TITLES } from "../model/stack-names.js";
+import { compareDevices } from "./devices.js";
+import {
+  cameOrWent,
+  compareFacts,
+  compareRecords,
+  compareSets,
+  type Difference,
+  type FactTable,
+  paired,
+} from "./differences.js";
+
+const HOST: FactTable<Host> = {
+  kernel: ({ kernel }) => kernel,
+  OFED: ({ ofed }) => ofed,
+  libibverbs: ({ libibverbs }) => either(libibverbs, "present", "missing"),
+  rdma_cm: ({ rdmaCm }) => rdmaCm,
+  "memlock in bytes": ({ limits }) => limits?.memlockBytes,
+  "open files": ({ limits }) => limits?.openFiles,
+  "/dev/shm in bytes": ({ shm }) => shm?.sizeBytes,
+  CPUs: ({ cpus }) => cpus,
+  GPUs: ({ gpus }) => gpus?.length,
+  "peer memory": ({ peerMemory }) => peerMemory,
+  "bridges with ACS": ({ acsBridges }) => acsBridges?.length,
+};
+
+const INTERFACE: FactTable<Interface> = {
+  link: ({ up, running }) => (up === false ? "down" : either(running, "up", "no carrier")),
+  "interface MTU": ({ mtu }) => mtu,
+  master: ({ master }) => master,
+  arp_ignore: ({ arp }) => arp?.ignore,
+  arp_announce: ({ arp }) => arp?.announce,
+  arp_filter: ({ arp }) => arp?.filter,
+  rp_filter: ({ arp }) => arp?.rpFilter,
+};
+
+const LIBRARY: FactTable<Library> = {
+  version: ({ version }) => version,
+  path: ({ path }) => path,
+  "MPICH device": ({ device }) => device,
+};
+
+/** These come and go with every container. */
+const CONTAINER_INTERFACE = /^(?:veth|cali|lxc|tap|vnet)/;
+
+export function compareHosts(before: Host, after: Host): Difference[] {
+  if (before.unreachable !== undefined || after.unreachable !== undefined) {
+    return compareFacts("", before, after, {
+      host: ({ unreachable }) => either(unreachable === undefined, "reachable", "unreachable"),
+    });
+  }
+  return [
+    ...compareDevices(before, after),
+    ...compareFacts("", before, after, HOST),
+    ...compareInterfaces(before, after),
+    ...compareSets("", "routes", routesOf(before), routesOf(after)),
+    ...compareSets("", "routing rules", rulesOf(before), rulesOf(after)),
+    ...compareLibraries(before, after),
+    ...compareFiles(before, after),
+    ...compareRecords("", "variable", before.env, after.env),
+  ];
+}
+
+function either(condition: boolean | undefined, yes: string, no: string): string | undefined {
+  return condition === undefined ? undefined : condition ? yes : no;
+}
+
+function compareInterfaces(before: Host, after: Host): Difference[] {
+  if (!before.interfaces || !after.interfaces) return [];
+  return paired(before.interfaces, after.interfaces, ({ name }) => name).flatMap(([name, was, is]) => {
+    if (CONTAINER_INTERFACE.test(name)) return [];
+    if (!was || !is) return cameOrWent(name, "interface", !is, (is ? before : after).interfacesComplete);
+    return [...compareFacts(name, was, is, INTERFACE), ...compareSets(name, "addresses", was.addresses, is.addresses)];
+  });
+}
+
+function routesOf({ routes }: Host): string[] | undefined {
+  return routes
+    ?.filter(({ dev }) => !CONTAINER_INTERFACE.test(dev))
+    .map(({ to, via, dev, table, metric }) => phrase(to, { via, dev, table, metric }));
+}
+
+function rulesOf({ rules }: Host): string[] | undefined {
+  return rules?.map(({ priority, from, to, oif, table }) => phrase(`${priority}:`, { from, to, oif, lookup: table }));
+}
+
+/** As iproute2 prints it. */
+function phrase(head: string, attributes: Record<string, string | number | undefined>): string {
+  let text = head;
+  for (const name in attributes) if (attributes[name] !== undefined) text += ` ${name} ${attributes[name]}`;
+  return text;
+}
+
+function compareLibraries(before: Host, after: Host): Difference[] {
+  if (!before.libraries || !after.libraries) return [];
+  // Of several installations, the first is the one that matters most.
+  const [old, now] = [before.libraries.toReversed(), after.libraries.toReversed()];
+  return paired(old, now, ({ stack }) => STACK_TITLES[stack]).flatMap(([title, was, is]) =>
+    was && is
+      ? [...compareFacts(title, was, is, LIBRARY), ...compareSets(title, "components", was.components, is.components)]
+      : cameOrWent(title, "library", !is, false),
+  );
+}
+
+function compareFiles(before: Host, after: Host): Difference[] {
+  const keyOf = ({ name, scope, path }: SettingsFile): string =>
+    before.collectedVia && after.collectedVia ? path : `${name} ${scope}`;
+  return paired(before.files ?? [], after.files ?? [], keyOf).flatMap(([, was, is]) => {
+    const subject = (is ?? was)?.path ?? "";
+    if (!was || !is) return cameOrWent(subject, "file", !is, (is ? before : after).collectedVia !== undefined);
+    if (was.text === is.text) return [];
+    const [old, now] = [settingLines(was), settingLines(is)];
+    const lines = compareSets(subject, "lines", old, now);
+    if (lines.length > 0) return lines;
+    // The first entry of dat.conf wins, and the last line of most other files.
+    const moved = old.findIndex((line, at) => line !== now[at]);
+    if (moved >= 0) return { subject, fact: "order of lines", before: old[moved] ?? null, after: now[moved] ?? null };
+    return { subject, fact: "comments or spacing", before: "as saved", after: "edited" };
+  });
+}
+
+function settingLines({ text }: SettingsFile): string[] {
+  return text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter((line) => line !== "" && !line.startsWith("#"));
+}

@@ -1,0 +1,188 @@
+import type { CauseId } from "../model/causes.js";
+import type { Change } from "../model/diff-report.js";
+import type { Severity } from "../model/finding.js";
+import { ABSENT } from "./differences.js";
+
+/** One way in which a cluster can be worse than its baseline. */
+export interface Regression {
+  facts: RegExp;
+  /** Nothing where the change is for the better. */
+  judge(change: Change): Severity | false;
+  cause: CauseId;
+  consequence: string;
+  fix: string;
+}
+
+const amount = (value: Change["before"]): number => (value === "unlimited" ? Number.POSITIVE_INFINITY : Number(value));
+const always = (severity: Severity) => (): Severity => severity;
+const onFall =
+  (severity: Severity) =>
+  ({ before, after }: Change): Severity | false =>
+    amount(after) < amount(before) && severity;
+const onLossOf =
+  (good: RegExp, severity: Severity) =>
+  ({ before, after }: Change): Severity | false =>
+    good.test(`${before}`) && !good.test(`${after}`) && severity;
+const onRemoval = ({ before }: Change): Severity | false => before !== null && "warning";
+/** A reboot or a replugged cable adds a few. */
+const onRiseBy =
+  (least: number) =>
+  ({ before, after }: Change): Severity =>
+    amount(after) - amount(before) >= least ? "warning" : "note";
+
+const UNUSABLE = "Jobs that need it will fail.";
+const CABLE = "Reseat or replace the cable, and look at the switch port.";
+const RESTORE = "Restore it, or save a new baseline if the change was meant.";
+
+/** The first that matches a fact and finds fault with it counts. */
+export const REGRESSIONS: readonly Regression[] = [
+  {
+    facts: /^host$/,
+    judge: onLossOf(/^reachable/, "error"),
+    cause: "launcher-failure",
+    consequence: "No rank can start there.",
+    fix: "Bring the host back, or leave it out.",
+  },
+  {
+    facts: /^(?:device|port)$/,
+    judge: ({ after }) => after === ABSENT && "error",
+    cause: "device-missing",
+    consequence: UNUSABLE,
+    fix: "Look for the adapter in lspci and dmesg. If it was only renamed, save a new baseline.",
+  },
+  {
+    facts: /^state$/,
+    judge: ({ before, after }) => before === "ACTIVE" && after === "INIT" && "error",
+    cause: "no-subnet-manager",
+    consequence: UNUSABLE,
+    fix: "Start the subnet manager of this fabric.",
+  },
+  { facts: /^state$/, judge: onLossOf(/^ACTIVE$/, "error"), cause: "port-down", consequence: UNUSABLE, fix: CABLE },
+  {
+    facts: /^link layer$/,
+    judge: always("error"),
+    cause: "link-layer-mismatch",
+    consequence: "The port cannot reach its former peers.",
+    fix: "Set the port's link type back, as with mlxconfig.",
+  },
+  {
+    facts: /^(?:provider|libibverbs)$/,
+    judge: onLossOf(/^present$/, "error"),
+    cause: "provider-missing",
+    consequence: UNUSABLE,
+    fix: "Install libibverbs and its providers again.",
+  },
+  {
+    facts: /^(?:access|rdma_cm)$/,
+    judge: ({ before, after }) => before === "ok" && after === "denied" && "error",
+    cause: "device-permission",
+    consequence: UNUSABLE,
+    fix: "Restore the permissions under /dev/infiniband.",
+  },
+  {
+    facts: /^(?:access|rdma_cm)$/,
+    judge: onLossOf(/^ok$/, "error"),
+    cause: "no-rdma-device",
+    consequence: UNUSABLE,
+    fix: "Load ib_uverbs and rdma_ucm, or pass /dev/infiniband into the container.",
+  },
+  {
+    facts: /^(?:rate in Gb\/s|PCIe lanes|PCIe GT\/s)$/,
+    judge: onFall("warning"),
+    cause: "link-degraded",
+    consequence: "Every collective waits for the slowest link.",
+    fix: "Reseat the cable or the adapter, and replace it if the link stays slow.",
+  },
+  {
+    facts: /^counter (?:link_downed|link_error_recovery)$/,
+    judge: onRiseBy(2),
+    cause: "link-degraded",
+    consequence: "A job stalls or dies each time that the link drops.",
+    fix: CABLE,
+  },
+  {
+    facts: /^counter (?:symbol_error|port_rcv_errors|local_link_integrity_errors|excessive_buffer_overrun_errors)$/,
+    judge: onRiseBy(10),
+    cause: "link-degraded",
+    consequence: "Damaged packets are sent again, which slows the job.",
+    fix: CABLE,
+  },
+  {
+    facts: /^QoS /,
+    judge: always("warning"),
+    cause: "link-degraded",
+    consequence: "RoCE drops packets under load if host and switch disagree on flow control.",
+    fix: RESTORE,
+  },
+  {
+    facts: /^GID \d+$/,
+    judge: onRemoval,
+    cause: "gid-mismatch",
+    consequence: "A job that sets this GID index will fail or hang.",
+    fix: "Restore the interface's addresses in their former order, or let the library choose the index.",
+  },
+  {
+    facts: /^MTU$/,
+    judge: onFall("warning"),
+    cause: "mtu-mismatch",
+    consequence: "Transfers are slower, and large messages from peers with the former MTU may be dropped.",
+    fix: RESTORE,
+  },
+  {
+    facts: /^P_Keys$/,
+    judge: onRemoval,
+    cause: "pkey-mismatch",
+    consequence: "Jobs in that partition cannot reach the port.",
+    fix: "Add the port to the partition in the subnet manager.",
+  },
+  {
+    facts: /^memlock/,
+    judge: onFall("warning"),
+    cause: "memlock-limit",
+    consequence: "Ranks may fail to register memory.",
+    fix: "Raise memlock in /etc/security/limits.conf, or LimitMEMLOCK of the service that starts the ranks.",
+  },
+  {
+    facts: /^open files$/,
+    judge: onFall("note"),
+    cause: "resource-exhausted",
+    consequence: "Large jobs may run out of file descriptors.",
+    fix: RESTORE,
+  },
+  {
+    facts: /^\/dev\/shm/,
+    // Its size follows the memory that the kernel finds, which varies a little from boot to boot.
+    judge: ({ before, after }) => amount(after) < amount(before) * 0.9 && "warning",
+    cause: "shm-too-small",
+    consequence: "Ranks may run out of shared memory.",
+    fix: RESTORE,
+  },
+  {
+    facts: /^(?:peer memory|bridges with ACS)$/,
+    judge: ({ before, after }) => (after === "none" || amount(after) > amount(before)) && "warning",
+    cause: "gpudirect-unavailable",
+    consequence: "GPU traffic takes a slower path, or fails.",
+    fix: "Load nvidia-peermem, and turn ACS off again on the bridges.",
+  },
+  {
+    facts: /^components$/,
+    judge: onRemoval,
+    cause: "transport-unavailable",
+    consequence: "Jobs that used it fail, or fall back to a slower transport.",
+    fix: RESTORE,
+  },
+  {
+    facts: /^(?:firmware|OFED|version)$/,
+    judge: always("warning"),
+    cause: "version-mismatch",
+    consequence: "Jobs run on software other than that which was known to work.",
+    fix: RESTORE,
+  },
+  {
+    facts: /^kernel$/,
+    judge: always("note"),
+    cause: "version-mismatch",
+    consequence: "The RDMA drivers change with the kernel.",
+    fix: RESTORE,
+  },
+];

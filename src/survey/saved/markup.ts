@@ -1,0 +1,24 @@
+import { stripVTControlCharacters } from "node:util";
+
+/** Anything but plain ASCII, and the characters that markup is made of. */
+const DRESSED = /[^\t -~]|[&>`\\]|\*\*/;
+const QUOTING = /^(?: {0,3}(?:>|&gt;))+ ?/;
+const FRAMED = /^(?:\s*\S+: )?\|.*[|+]$/;
+const FENCE = /^\s*```\w*\s*$/;
+const ENTITIES: Record<string, string> = { lt: "<", gt: ">", amp: "&", quot: '"', "#39": "'", nbsp: " " };
+
+/** Takes off what terminals, mail programs and web pages put on a line. */
+export function undress(raw: string): string {
+  if (!DRESSED.test(raw)) return raw;
+  const line = stripVTControlCharacters(raw)
+    .replace(/[\u200b\ufeff]/g, "")
+    .replaceAll("\u00a0", " ")
+    .replace(QUOTING, "");
+  // The collector frames text that must stay as it is.
+  if (FRAMED.test(line) || FENCE.test(line)) return line;
+  return line
+    .replace(/`|(?<!\*)\*\*(?!\*)/g, "")
+    .replace(/\\([_#$[\]<>])/g, "$1")
+    .replace(/[‘’]/g, "'")
+    .replace(/&(lt|gt|amp|quot|#39|nbsp);/g, (_, name) => ENTITIES[name] ?? "");
+}
