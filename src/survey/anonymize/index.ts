@@ -18,7 +18,7 @@ const KEPT = new Set([
   "surveyedAt",
   "measuredAt",
 ]);
-const FREE_TEXT = new Set(["path", "configure", "env", "unreachable", "error"]);
+const FREE_TEXT = new Set(["path", "configure", "env", "unreachable", "error", "unchecked"]);
 
 /** A copy that gives the same findings. Without the key, which is never kept, the addresses cannot be recovered. */
 export function anonymize(cluster: Cluster, key: Uint8Array = randomBytes(32)): Cluster {
@@ -31,7 +31,7 @@ export function anonymize(cluster: Cluster, key: Uint8Array = randomBytes(32)): 
 
   const replacerFor = (field: string, owner: string): Replace | undefined => {
     if (field === "hostname" || (owner === "hosts" && field === "name")) return hostName;
-    if (owner === "links" && (field === "from" || field === "to")) return hostName;
+    if (["host", "faultOn"].includes(field) || (owner === "links" && ["from", "to"].includes(field))) return hostName;
     if (field === "text") return settings;
     if (field === "remarks") return (remark) => freeText(withoutQuotations(remark));
     return FREE_TEXT.has(field) ? freeText : undefined;

@@ -36,7 +36,8 @@ function derivePort(port: Port, device: Device, interfaces: readonly Interface[]
   const mac = macIn(first, device) ?? macOfEui(port.guid);
   const owner = (gid: Gid): string | undefined => gid.netdev ?? interfaceWith(gid, interfaces, port.netdev);
   const own = first && gidKind(first.gid) === "link-local" ? owner(first) : undefined;
-  port.netdev ??= own ?? lowest(interfaces.filter((nic) => mac && nic.mac === mac)) ?? (first && owner(first)) ?? null;
+  const [firstOwner] = port.gids.flatMap((gid) => owner(gid) ?? []);
+  port.netdev ??= own ?? lowest(interfaces.filter((nic) => mac && nic.mac === mac)) ?? firstOwner ?? null;
   for (const gid of port.gids) {
     const fromMac = gid.index < 2 && gid.gid === first?.gid && gidKind(gid.gid) === "link-local";
     assign(gid, { netdev: fromMac ? (gid.netdev ?? port.netdev ?? undefined) : owner(gid) });

@@ -58,12 +58,14 @@ async function* members(archive: Entry, bytes: Bytes, budget: Budget): AsyncGene
     if (declared > LIMITS.archiveBytes) throw limitExceeded("archiveBytes", budget.label);
     const inner = posix.join("/", name);
     const entry = { path: archive.path + inner, label: `${archive.label}:${inner.slice(1)}`, given: false };
-    const iterator = (member as Bytes)[Symbol.asyncIterator]();
+    const rest = (async function* (): AsyncGenerator<Uint8Array> {
+      yield* member as Bytes;
+    })();
     // Without `return`, a reader that stops early does not destroy the archive's stream.
-    const open = (): Bytes => ({ [Symbol.asyncIterator]: () => ({ next: () => iterator.next() }) });
+    const open = (): Bytes => ({ [Symbol.asyncIterator]: () => ({ next: () => rest.next() }) });
     if (type === "file") yield { ...entry, open };
     else if (type === "symlink" && linkname) yield { ...entry, link: linkname, open };
-    while (!(await iterator.next()).done);
+    for await (const _ of rest);
   }
 }
 
