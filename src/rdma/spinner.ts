@@ -1,3 +1,5 @@
+import { Stopwatch } from "./native/stopwatch.js";
+
 export interface Spinning {
   /** Makes progress. Returns true if that settled a promise. */
   spin(): boolean;
@@ -10,7 +12,7 @@ const SPINS_PER_CLOCK_READING = 64;
 /** All that polls shares one loop. With a loop each, one channel's turn would show in the latency of the others. */
 const spinning: Spinning[] = [];
 let scheduled = false;
-let sliceEndMs = 0;
+let slice: Stopwatch | undefined;
 
 export function startSpinning(member: Spinning): void {
   if (!spinning.includes(member)) spinning.push(member);
@@ -22,20 +24,26 @@ export function stopSpinning(member: Spinning): void {
   if (index >= 0) spinning.splice(index, 1);
 }
 
+function sliceRemains(): boolean {
+  slice?.read();
+  return slice?.expired === false;
+}
+
 function schedule(): void {
   scheduled = true;
   // A tick that is queued from a microtask runs once all promises have continued, without a turn of the event loop.
-  if (performance.now() < sliceEndMs) queueMicrotask(() => process.nextTick(run));
+  if (sliceRemains()) queueMicrotask(() => process.nextTick(run));
   else setImmediate(startSlice);
 }
 
 function startSlice(): void {
-  sliceEndMs = performance.now() + SLICE_MS;
+  slice ??= new Stopwatch();
+  slice.restart(SLICE_MS);
   run();
 }
 
 function run(): void {
-  while (spinning.length > 0 && !spinAll() && performance.now() < sliceEndMs);
+  while (spinning.length > 0 && !spinAll() && sliceRemains());
   scheduled = false;
   if (spinning.length > 0) schedule();
 }

@@ -4,7 +4,7 @@ import { C, CM_EVENTS, COMPLETION_STATUSES } from "../../src/rdma/native/constan
 import { DECLARATIONS } from "../../src/rdma/native/declarations.js";
 import { build, read, structType } from "../../src/rdma/native/structs.js";
 
-const INCLUDES = ["stddef.h", "sys/resource.h", "infiniband/verbs.h", "rdma/rdma_cma.h"]
+const INCLUDES = ["stddef.h", "time.h", "sys/resource.h", "infiniband/verbs.h", "rdma/rdma_cma.h"]
   .map((header) => `#include <${header}>\n`)
   .join("");
 

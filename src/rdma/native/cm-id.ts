@@ -4,7 +4,7 @@ import { type Place, RdmaError } from "../errors.js";
 import { C, CM_EVENTS } from "./constants.js";
 import { check, created } from "./failure.js";
 import { koffi } from "./koffi.js";
-import { cm } from "./libraries.js";
+import { cm, libc } from "./libraries.js";
 import { build, type Pointer, read, type Struct } from "./structs.js";
 import { watch } from "./watch.js";
 
@@ -57,9 +57,9 @@ export function socketAddress(address: string, port: number, place: Place): Buff
   if (!version) throw new RdmaError("usage", `${JSON.stringify(address)} is not an IP address`, place);
   const [host = "", zone] = address.split("%");
   const bytes = new Uint8Array(version === 4 ? 4 : 16);
-  cm().inet_pton(version === 4 ? C.AF_INET : C.AF_INET6, host, bytes);
+  libc().inet_pton(version === 4 ? C.AF_INET : C.AF_INET6, host, bytes);
   if (version === 4) return build("sockaddr_in", { sin_family: C.AF_INET, sin_port: port, sin_addr: bytes });
-  const sin6_scope_id = zone ? Number(zone) || cm().if_nametoindex(zone) : 0;
+  const sin6_scope_id = zone ? Number(zone) || libc().if_nametoindex(zone) : 0;
   return build("sockaddr_in6", { sin6_family: C.AF_INET6, sin6_port: port, sin6_addr: bytes, sin6_scope_id });
 }
 

@@ -2,6 +2,7 @@
 export const C = {
   AF_INET: 2,
   AF_INET6: 10,
+  CLOCK_MONOTONIC: 1,
   RLIMIT_MEMLOCK: 8,
   RDMA_PS_TCP: 0x106,
   IBV_TRANSPORT_IB: 0,

@@ -205,5 +205,6 @@ export const DECLARATIONS = {
     sin6_addr: "uint8_t[16]",
     sin6_scope_id: "uint32_t",
   },
+  timespec: { tv_sec: "uint64_t", tv_nsec: "uint64_t" },
   rlimit: { rlim_cur: "uint64_t", rlim_max: "uint64_t" },
 } as const;

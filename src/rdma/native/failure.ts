@@ -2,7 +2,7 @@ import { getSystemErrorMap } from "node:util";
 import { type Place, RdmaError, type RdmaErrorCode } from "../errors.js";
 import { C } from "./constants.js";
 import { koffi } from "./koffi.js";
-import { verbs } from "./libraries.js";
+import { libc } from "./libraries.js";
 import { blank, type Pointer, read } from "./structs.js";
 
 const CODES: Record<string, RdmaErrorCode> = {
@@ -45,7 +45,7 @@ export function check(result: number, what: string, place: Place): void {
 export function blameMemlock(error: unknown, neededBytes: number, belowBytes: number): unknown {
   if (!(error instanceof RdmaError) || (error.status !== "ENOMEM" && error.status !== "EPERM")) return error;
   const limits = blank("rlimit");
-  verbs().getrlimit(C.RLIMIT_MEMLOCK, limits);
+  libc().getrlimit(C.RLIMIT_MEMLOCK, limits);
   const limitBytes = Number(read("rlimit", limits).rlim_cur);
   if (limitBytes >= belowBytes) return error;
   const reason =

@@ -28,8 +28,6 @@ const VERBS = {
   ibv_create_qp: [P, P, P],
   ibv_modify_qp: ["int", P, P, "int"],
   ibv_destroy_qp: ["int", P],
-  // A library's handle also finds the symbols of the C library that it uses.
-  getrlimit: ["int", "int", P],
 } as const satisfies Signatures;
 
 const CM = {
@@ -49,6 +47,11 @@ const CM = {
   rdma_establish: ["int", P],
   rdma_accept: ["int", P, P],
   rdma_reject: ["int", P, P, "uint8_t"],
+} as const satisfies Signatures;
+
+const LIBC = {
+  clock_gettime: ["int", "int", P],
+  getrlimit: ["int", "int", P],
   inet_pton: ["int", "int", "const char *", P],
   if_nametoindex: ["uint32_t", "const char *"],
 } as const satisfies Signatures;
@@ -62,7 +65,7 @@ type Bound<S extends Signatures> = {
   };
 };
 
-function library<S extends Signatures>(file: string, signatures: S): () => Bound<S> {
+function library<S extends Signatures>(file: string | null, signatures: S): () => Bound<S> {
   let bound: Bound<S> | undefined;
   const bind = (handle: LibraryHandle) =>
     Object.entries(signatures).map(([name, [result, ...args]]) => [name, handle.func(name, result, args)]);
@@ -80,3 +83,5 @@ function library<S extends Signatures>(file: string, signatures: S): () => Bound
 
 export const verbs = library("libibverbs.so.1", VERBS);
 export const cm = library("librdmacm.so.1", CM);
+/** The C library is part of the process already. */
+export const libc = library(null, LIBC);

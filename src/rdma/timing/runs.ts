@@ -71,16 +71,18 @@ function checkTiming(options: TimingOptions, place: Place): void {
   }
 }
 
+/** Sorts the samples in place. */
 export function summarize(roundTripsMs: Float64Array): Latency {
-  const halvesUs = roundTripsMs.map((ms) => ms * 500).sort();
-  const at = (index: number) => halvesUs.at(index) as number;
-  const iterations = halvesUs.length;
+  const iterations = roundTripsMs.sort().length;
+  const halfUs = (index: number) => (roundTripsMs[index] as number) * 500;
+  let totalMs = 0;
+  for (let index = 0; index < iterations; index++) totalMs += roundTripsMs[index] as number;
   return {
     iterations,
-    minUs: at(0),
-    medianUs: (at((iterations - 1) >> 1) + at(iterations >> 1)) / 2,
-    meanUs: halvesUs.reduce((sum, us) => sum + us, 0) / iterations,
-    maxUs: at(-1),
+    minUs: halfUs(0),
+    medianUs: (halfUs((iterations - 1) >> 1) + halfUs(iterations >> 1)) / 2,
+    meanUs: (totalMs * 500) / iterations,
+    maxUs: halfUs(iterations - 1),
   };
 }
 

@@ -1,13 +1,13 @@
 import type { Task } from "../engine.js";
 import { RdmaError } from "../errors.js";
+import { Stopwatch } from "../native/stopwatch.js";
 import { Field, Kind, type Lane } from "../protocol/lane.js";
 
 /** Round trips on one rail. Each carries its number, and the echo is compared with what was sent. */
 export class PingPong implements Task {
   count = 0;
   private awaitingEcho = false;
-  /** In a typed array, because a fraction in a plain field may be boxed anew on each store. */
-  private readonly clock = new Float64Array(2);
+  private readonly stopwatch: Stopwatch;
 
   constructor(
     private readonly lane: Lane,
@@ -16,23 +16,20 @@ export class PingPong implements Task {
     readonly samplesMs: Float64Array,
     durationMs: number,
   ) {
-    this.clock[0] = performance.now();
-    this.clock[1] = this.clock[0] + durationMs;
+    this.stopwatch = new Stopwatch(durationMs);
   }
 
   advance(): boolean {
-    const { lane, clock, payload } = this;
+    const { lane, stopwatch, payload } = this;
     if (this.awaitingEcho) {
       if (lane.peek(Field.kind) !== Kind.ping) return false;
-      const nowMs = performance.now();
       if (!this.echoMatches())
         lane.failed(new RdmaError("corrupt", "an echo differs from its ping", { step: "ping-pong" }));
       if (lane.failure) return false;
       lane.consume();
       this.awaitingEcho = false;
-      this.samplesMs[this.count++] = nowMs - (clock[0] as number);
-      clock[0] = nowMs;
-      if (this.count === this.samplesMs.length || nowMs >= (clock[1] as number)) return true;
+      stopwatch.lap(this.samplesMs, this.count++);
+      if (this.count === this.samplesMs.length || stopwatch.expired) return true;
     }
     if (lane.canSend) {
       this.awaitingEcho = true;
@@ -58,7 +55,7 @@ export class PingPong implements Task {
 export class WriteStream implements Task {
   readonly counts: number[];
   private total = 0;
-  private readonly endMs: number;
+  private readonly stopwatch: Stopwatch;
 
   constructor(
     private readonly lanes: readonly Lane[],
@@ -67,7 +64,7 @@ export class WriteStream implements Task {
     durationMs: number,
   ) {
     this.counts = lanes.map(() => 0);
-    this.endMs = performance.now() + durationMs;
+    this.stopwatch = new Stopwatch(durationMs);
   }
 
   advance(): boolean {
@@ -83,7 +80,8 @@ export class WriteStream implements Task {
         posted = true;
       }
     }
-    return this.total === this.iterations || (this.total > before && performance.now() >= this.endMs);
+    if (this.total > before) this.stopwatch.read();
+    return this.total === this.iterations || this.stopwatch.expired;
   }
 }
 
