@@ -50,8 +50,9 @@ function assignColumns(keys: readonly string[]): { columnOf: Uint8Array; width: 
     for (const character of characters) columnOf[character.charCodeAt(0)] = column;
   };
   assign("\x1b", COLUMNS.escape);
-  assign("\0", COLUMNS.nul);
-  assign(" \t", COLUMNS.blank);
+  // C2 A0 is the no-break space of a log that was copied from a web page.
+  assign("\0\xc2", COLUMNS.nul);
+  assign(" \t\xa0", COLUMNS.blank);
   let width = COLUMNS.blank + 1;
   for (const character of new Set(keys.join(""))) {
     if (character !== " ") assign(character + character.toUpperCase(), width++);

@@ -82,7 +82,7 @@ export class LogReader {
 }
 
 function singleSpaced(text: string): string {
-  return text.includes("  ") || text.includes("\t") ? text.replace(/[ \t]+/g, " ") : text;
+  return text.includes("  ") || text.includes("\t") || text.includes("\xa0") ? text.replace(/[ \t\xa0]+/g, " ") : text;
 }
 
 /** Those of the libraries that spoke, or of the usual ones where none did. */

@@ -24,6 +24,7 @@ describe("logs as they come", () => {
     ["mail quoting", eachLine((line) => `> > ${line}`)],
     ["colour around each word", log.replace(/\S+/g, (word) => `\x1b[1;31m${word}\x1b[0m`)],
     ["tabs", log.replaceAll(" ", "\t")],
+    ["no-break spaces", log.replaceAll(" ", "\u00a0")],
     ["NUL bytes", `${"\0".repeat(100_000)}${log}`],
     ["a long progress bar", `${"50% |####    |\r".repeat(30_000)}${log}`],
   ])("%s", (_, dressed) => {
