@@ -17,6 +17,8 @@ export interface AgentOptions extends SourceOptions {
   onTestProgress?(done: number, total: number): void;
 }
 
+export const LONGEST_SECONDS = 3600;
+
 /** How to start agents where the job's ranks would run. Refuses before any host is contacted. */
 export async function agentSettings(
   command: "probe" | "bench",
@@ -26,6 +28,7 @@ export async function agentSettings(
   const { agent, deadline = 5, onTestProgress } = options;
   if (agent !== undefined && !/^[^\n]*\S[^\n]*$/.test(agent))
     throw new UsageError("--agent needs a command on one line");
+  if (deadline > LONGEST_SECONDS) throw new UsageError(`--deadline is past the limit of ${LONGEST_SECONDS} seconds`);
   const { hosts, transport, fanout, timeoutSeconds } = await liveTarget(options, job);
   if (hosts.length < 2)
     throw new UsageError(`${command} needs two hosts or more: name them with --hosts or --hostfile`);

@@ -10,7 +10,7 @@ import { count } from "../model/text.js";
 import { judge } from "../probe/findings.js";
 import { probeTargets } from "../probe/probe.js";
 import { jobTargets, railTargets, type Targets } from "../probe/targets.js";
-import { type AgentOptions, agentSettings, chosenRails, layoutOf } from "./agents.js";
+import { type AgentOptions, agentSettings, chosenRails, LONGEST_SECONDS, layoutOf } from "./agents.js";
 import { writeAtomically } from "./files.js";
 import { type JobOptions, loadJob } from "./job.js";
 import { loadCluster } from "./source.js";
@@ -46,6 +46,8 @@ export async function probe(options: ProbeOptions = {}): Promise<ProbeReport> {
   if (options.from?.length) return reportOf(await savedMeasurements(options));
   const { engine, allPairs, crossRail, connectOnly, duration, gpu, output } = options;
   if (connectOnly && duration) throw new UsageError("give --connect-only or --duration, not both");
+  if ((duration ?? 0) > LONGEST_SECONDS)
+    throw new UsageError(`--duration is past the limit of ${LONGEST_SECONDS} seconds`);
   if (gpu !== undefined && engine === "native") throw new UsageError("--gpu needs the perftest engine");
   // A probe can take long, and its results would be lost.
   if (output !== undefined)

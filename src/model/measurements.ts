@@ -16,6 +16,7 @@ export const END_FAULTS = [
   "memlock",
   "resources",
   "gpu",
+  "no-cuda",
   "unsupported",
   "other",
 ] as const;

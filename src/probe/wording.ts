@@ -130,6 +130,13 @@ export const END_WORDING: Record<EndFault, Wording> = {
     consequence: "GPU traffic is staged through host memory, or fails.",
     fix: "Check that the GPU is there and free, and that nvidia-peermem is loaded.",
   },
+  "no-cuda": {
+    cause: "gpudirect-unavailable",
+    severity: "warning",
+    message: "perftest is built without CUDA, so GPU memory could not be tested.",
+    consequence: "Nothing is known about GPUDirect RDMA on these hosts.",
+    fix: "Put a perftest with CUDA support first on the hosts' PATH.",
+  },
   unsupported: {
     cause: "unsupported-adapter",
     severity: "note",

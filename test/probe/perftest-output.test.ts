@@ -45,7 +45,7 @@ test("a run that failed has no result, but says how far it got", () => {
 test.each([
   ["Couldn't allocate MR\nfailed to create mr\n Couldn't create IB resources", "memlock"],
   ["IB device rxe9 not found\n Unable to find the Infiniband/RoCE device", "no-device"],
-  ["ib_write_bw: unrecognized option '--use_cuda=0'", "unsupported"],
+  ["ib_write_bw: unrecognized option '--use_cuda=0'", "no-cuda"],
   [" Port number 1 state is Down", "port-down"],
   ["Couldn't listen to port 18515", "side-channel"],
 ])("%s is the host's own fault", (output, fault) => {

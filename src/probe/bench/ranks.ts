@@ -29,7 +29,7 @@ export async function connectRanks(
   const links: Link[] = [];
   const join = async ([a, b]: [number, number]): Promise<void> => {
     const rails = lanes.map((lane): Pair => [lane[a] as End, lane[b] as End]) as [Pair, ...Pair[]];
-    const { connection, outcomes } = await connectPair(clients, rails, true);
+    const { connection, outcomes } = await connectPair(clients, rails, "benchmarks");
     const portsAt = (host: string): string =>
       rails
         .flat()

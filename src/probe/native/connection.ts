@@ -1,7 +1,7 @@
 import type { End, Pair } from "../engine.js";
 import { pkeyIndexes } from "../engine.js";
 import type { Client } from "./client.js";
-import type { Route } from "./protocol.js";
+import type { Route, Use } from "./protocol.js";
 
 export type Method = "rdma-cm" | "ports";
 
@@ -26,7 +26,7 @@ export class Connection {
   ) {}
 
   /** Gives what went wrong at either end, and then leaves nothing open. */
-  async open(method: Method, poll = false): Promise<unknown[]> {
+  async open(method: Method, use: Use): Promise<unknown[]> {
     const { channel, clients, rails } = this;
     try {
       const routes = method === "ports" ? ([0, 1] as const).map((side) => this.#ports(side)) : await this.#addresses();
@@ -36,7 +36,7 @@ export class Connection {
           clients[side].peers.set(channel, clients[other]);
           const ports = rails.map((pair) => pair[side].place.name);
           const peer = rails[0]?.[other].host ?? "";
-          return clients[side].call("open", { channel, peer, route: routes[side] as Route, ports, poll });
+          return clients[side].call("open", { channel, peer, route: routes[side] as Route, ports, use });
         }),
       );
     } catch (error) {

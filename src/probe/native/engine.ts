@@ -2,7 +2,7 @@ import { type Engine, type Load, type Outcome, type Outcomes, PASSED, type Pair 
 import { blameEnds, blamePath } from "./blame.js";
 import { type Client, OperationFailed } from "./client.js";
 import { Connection, methodsFor } from "./connection.js";
-import type { Failure } from "./protocol.js";
+import type { Failure, Use } from "./protocol.js";
 
 const NO_DEVICE: Failure = { code: "no-device", message: "libibverbs does not list the device", remote: false };
 
@@ -10,7 +10,7 @@ const NO_DEVICE: Failure = { code: "no-device", message: "libibverbs does not li
 export function nativeEngine(clients: ReadonlyMap<string, Client>, load: Load): Engine {
   return {
     async prepare(pair) {
-      const { connection, outcomes } = await connectPair(clients, [pair]);
+      const { connection, outcomes } = await connectPair(clients, [pair], load.connectOnly ? "messages" : "bursts");
       const proven = connection ? await passFullSize(connection, pair, outcomes) : outcomes;
       return async () => {
         const measurable = connection && !load.connectOnly && proven.every(({ ok }) => ok);
@@ -26,7 +26,7 @@ export function nativeEngine(clients: ReadonlyMap<string, Client>, load: Load): 
 export async function connectPair(
   clients: ReadonlyMap<string, Client>,
   rails: readonly [Pair, ...Pair[]],
-  poll = false,
+  use: Use,
 ): Promise<{ connection?: Connection; outcomes: Outcomes }> {
   const [pair] = rails;
   const ends = pair.map(({ host }) => clients.get(host)) as [Client, Client];
@@ -35,15 +35,17 @@ export async function connectPair(
     return failure === null ? [] : new OperationFailed(host, failure ?? NO_DEVICE);
   });
   let errors: unknown[] = obstacles;
-  let firstErrors: unknown[] | undefined;
+  let cmErrors: unknown[] | undefined;
   for (const method of obstacles.length > 0 ? [] : methodsFor(rails)) {
     const connection = new Connection(ends, rails);
-    errors = await connection.open(method, poll);
+    errors = await connection.open(method, use);
     if (errors.length === 0) {
-      const outcome = firstErrors ? { ...blamePath("rdma-cm", firstErrors), ok: true } : PASSED;
+      const outcome = cmErrors ? { ...blamePath("rdma-cm", cmErrors), ok: true } : PASSED;
       return { connection, outcomes: [outcome, outcome] };
     }
-    firstErrors ??= errors;
+    // Memory or queues that were short a moment ago are not the fault of RDMA CM.
+    const fault = blameEnds(pair, errors)?.[0].fault;
+    if (fault !== "memlock" && fault !== "resources") cmErrors = errors;
   }
   const failure = blamePath("unreachable", errors);
   return { outcomes: blameEnds(pair, errors) ?? [failure, failure] };

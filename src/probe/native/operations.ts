@@ -28,6 +28,7 @@ interface Slot {
   readers: ((line: string) => void)[];
 }
 
+const SETTINGS = { messages: { chunks: 1 }, bursts: {}, benchmarks: { poll: true } };
 const PINGS = { iterations: 500, durationMs: 50 };
 /** A quarter of a second or 1 GiB, whichever is less. */
 const BURST = { iterations: 16_384, durationMs: 250 };
@@ -43,8 +44,8 @@ export function operations(relay: (request: Arguments<"relay">) => void): Handle
     if (!channel) throw new RdmaError("closed", "the test was ended", { step: "send" });
     return channel;
   };
-  const join = ({ channel, peer, route, poll }: Arguments<"open">, slot: Slot): Promise<Channel> => {
-    const own = { ...options, peer, poll, label: String(channel), signal: slot.dropped.signal };
+  const join = ({ channel, peer, route, use }: Arguments<"open">, slot: Slot): Promise<Channel> => {
+    const own = { ...options, ...SETTINGS[use], peer, label: String(channel), signal: slot.dropped.signal };
     if ("accept" in route) return listenerOn(route.accept.join(" ")).accept(own);
     if ("dial" in route) return connect({ ...own, rails: route.dial });
     const send = (line: string): void => relay({ channel, line });
@@ -54,7 +55,7 @@ export function operations(relay: (request: Arguments<"relay">) => void): Handle
   return {
     hello({ token, name, deadlineMs }) {
       // The adapter gives up first, which yields a completion status in place of a bare time-out.
-      options = { token, name, timeoutMs: deadlineMs, retryMs: deadlineMs / 2 };
+      options = { token, name, timeoutMs: deadlineMs, retryMs: Math.ceil(deadlineMs / 2) };
       return Object.fromEntries(listDevices().map((device) => [device.name, obstacleOf(device)]));
     },
     listen: ({ addresses }) => listenerOn(addresses.join(" ")).endpoints,

@@ -13,6 +13,9 @@ export type Route =
   /** Queue-pair details travel through the controller. */
   | { ports: PortRail[] };
 
+/** What a channel is for: single messages, timed runs of the library, or benchmarks. */
+export type Use = "messages" | "bursts" | "benchmarks";
+
 export interface Failure {
   code: RdmaErrorCode;
   /** With the step and the completion status. */
@@ -38,7 +41,7 @@ export interface Operations {
   hello(request: { token: string; name: string; deadlineMs: number }): Record<string, Failure | null>;
   listen(request: { addresses: string[] }): Endpoint[];
   /** Connects, and passes a small message each way. `ports` names those that the connection must take. */
-  open(request: { channel: number; peer: string; route: Route; ports: string[]; poll: boolean }): void;
+  open(request: { channel: number; peer: string; route: Route; ports: string[]; use: Use }): void;
   relay(request: { channel: number; line: string }): void;
   /** Sends a message that fills a packet, and fails unless the peer's arrives intact. */
   fullSize(request: { channel: number }): void;

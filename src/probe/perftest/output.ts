@@ -53,7 +53,7 @@ export function metPeer(output: string): boolean {
 
 /** Messages that blame the host that prints them. The first that matches wins. */
 const OWN_FAULTS: [RegExp, EndFault][] = [
-  [/(unrecognized|invalid) option.*use_cuda|unsupported memory type/i, "unsupported"],
+  [/(unrecognized|invalid) option.*use_cuda|unsupported memory type/i, "no-cuda"],
   [
     /(cuInit|cuMemAlloc|cuDeviceGet\w*)\b.*(error|returned|failed)|(failed to|couldn't) init.*(cuda|gpu)|no such device id/i,
     "gpu",
