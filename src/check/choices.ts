@@ -3,9 +3,9 @@ import { commonest, groupBy, unique } from "../model/collections.js";
 import type { Prediction } from "../model/prediction.js";
 import { describeSetting } from "../model/setting.js";
 import { compareVersions } from "../model/version.js";
+import { strandedHosts } from "../rules/stranded.js";
 import { STACKS } from "../stacks/index.js";
 import type { Case, Judgement } from "./judge.js";
-import { strandedHosts } from "./settle.js";
 
 export function selectionsOf({ placed, unseen }: Case, { byStack }: Judgement): Selection[] {
   const [lead = [], ...others] = byStack.map(({ outcomes }) => outcomes.map(({ prediction }) => prediction));

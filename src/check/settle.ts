@@ -1,10 +1,11 @@
 import type { Prediction, RejectedPort, TakenPort } from "../model/prediction.js";
+import { groupHolders } from "../rules/stranded.js";
 
 /** Drops the ports that a host would offer but that no peer will take up. */
 export function settle(predictions: readonly Prediction[]): Prediction[] {
   const onRdma = predictions.filter(({ transport }) => transport === "rdma");
-  const offered = holders(onRdma, () => true);
-  const preferred = holders(onRdma, ({ standby }) => !standby);
+  const offered = groupHolders(onRdma, () => true);
+  const preferred = groupHolders(onRdma, ({ standby }) => !standby);
   const allSharePreferred = [...preferred.values()].includes(onRdma.length) || preferred.has(undefined);
   const isUnshared = ({ group }: TakenPort): boolean =>
     onRdma.length > 1 && !offered.has(undefined) && offered.get(group) === 1;
@@ -27,29 +28,4 @@ export function settle(predictions: readonly Prediction[]): Prediction[] {
       rejected: [...prediction.rejected, ...dropped],
     };
   });
-}
-
-/** Hosts that have RDMA ports but no peer to use them with, and so talk TCP to everyone. */
-export function strandedHosts(predictions: readonly Prediction[]): Set<Prediction> {
-  if (predictions.length < 2 || predictions.some(({ transport }) => transport === "unknown" || transport === "none"))
-    return new Set();
-  const onRdma = predictions.filter(({ transport }) => transport === "rdma");
-  const offered = holders(onRdma, () => true);
-  const hasNoPeer = ({ taken }: Prediction): boolean =>
-    onRdma.length === 1 || (!offered.has(undefined) && taken.every(({ group }) => offered.get(group) === 1));
-  const oneProtocol = predictions.every(({ protocol }) => protocol === predictions[0]?.protocol);
-  return new Set(onRdma.filter((prediction) => oneProtocol && prediction.peerFallback && hasNoPeer(prediction)));
-}
-
-/** How many hosts hold each group. */
-function holders(
-  predictions: readonly Prediction[],
-  counts: (port: TakenPort) => boolean,
-): Map<string | undefined, number> {
-  const hosts = new Map<string | undefined, number>();
-  for (const { taken } of predictions) {
-    for (const group of new Set(taken.filter(counts).map((port) => port.group)))
-      hosts.set(group, (hosts.get(group) ?? 0) + 1);
-  }
-  return hosts;
 }

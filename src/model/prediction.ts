@@ -54,6 +54,8 @@ export interface Prediction {
   pairing: Pairing;
   /** Two hosts with no group in common, or of which one has no RDMA port, talk over TCP and do not fail. */
   peerFallback: boolean;
+  /** The library refuses a RoCE peer to which it has no route, where others would time out. */
+  testsRoutes?: boolean;
   /** A layer that all ranks must share, such as Open MPI's PML. Hosts that differ in it never fall back. */
   protocol?: string;
   /** The job's own settings ask for TCP, so using it is no surprise. */

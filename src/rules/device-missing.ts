@@ -37,7 +37,15 @@ export function unmatchedNames({
     fix: lacksPort
       ? `This version needs the port number too, as in ${unmatched[0]}:1.`
       : "Name the ports that these hosts have. `wireup plan` works out the list for each host.",
+    settings: lacksPort ? { [filter.name]: withPortNumbers(filter.value, names) } : undefined,
     ports: unmatched,
     blame: "job",
   };
+}
+
+function withPortNumbers(list: string, ports: readonly string[]): string {
+  return list
+    .split(",")
+    .map((entry) => ports.find((port) => port.startsWith(`${entry}:`)) ?? entry)
+    .join(",");
 }

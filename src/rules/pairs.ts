@@ -29,7 +29,11 @@ export function comparePairs(fabric: Fabric, a: Prediction, b: Prediction): Comp
     theirs: partner,
     verdict: fabric.verdict(port.place, partner.place),
   });
-  return a.pairing === "reachable" ? anyPairMeets(lanes, judge) : everyPositionMeets(lanes, judge);
+  if (a.pairing === "reachable") return anyPairMeets(lanes, judge);
+  const result = everyPositionMeets(lanes, judge);
+  const mayRefuse = typeof result === "object" && a.testsRoutes && result.ours.place.port.linkLayer === "ethernet";
+  const refusal = mayRefuse ? anyPairMeets(lanes, judge) : undefined;
+  return typeof refusal === "object" ? refusal : result;
 }
 
 type Judge = (ours: TakenPort, theirs: TakenPort) => Conflict;

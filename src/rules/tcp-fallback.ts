@@ -1,9 +1,15 @@
 import { canOpen, isUp, portsOf } from "../model/ports.js";
 import type { Prediction } from "../model/prediction.js";
 import { perHost, type Rule } from "./scene.js";
+import { strandedHosts } from "./stranded.js";
 
-export const tcpFallback: Rule = (scene) =>
-  perHost(scene.predictions, (prediction) => {
+export const tcpFallback: Rule = (scene) => {
+  const stranded = strandedHosts(scene.predictions);
+  return perHost(scene.predictions, (own) => {
+    const prediction =
+      stranded.has(own) && scene.onRdma.length > 1
+        ? { ...own, transport: "tcp" as const, reason: "no peer has a port that the library would pair with these" }
+        : own;
     if (prediction.transport !== "tcp" || scene.fails(prediction)) return undefined;
     // Hosts whose only ports are unplugged or unusable are told so by other rules.
     if (!hasWorkingPort(prediction) && (scene.onRdma.length === 0 || prediction.host.devices.length === 0))
@@ -22,6 +28,7 @@ export const tcpFallback: Rule = (scene) =>
       blame: "job",
     };
   });
+};
 
 function hasWorkingPort({ host }: Prediction): boolean {
   return portsOf(host).some((place) => isUp(place.port) && canOpen(place));

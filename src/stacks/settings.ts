@@ -47,3 +47,8 @@ export function cInteger(text: string): number {
   const value = hex ? Number.parseInt(hex, 16) : octal ? Number.parseInt(octal, 8) : Number(decimal ?? 0);
   return sign === "-" ? -value : value;
 }
+
+/** Unsetting cannot undo a line in a file, but the environment can beat it. */
+export function undone(setting: Setting, neutral: string): Record<string, string | null> {
+  return { [setting.name]: setting.source === "file" ? neutral : null };
+}

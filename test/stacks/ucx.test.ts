@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { alarms, checked, taken } from "../support/check.js";
+import { alarms, checked, planned, taken } from "../support/check.js";
 import { fit, infiniband, onDevice, onHost, onPort, roce, shiftGids, swapNames } from "../support/clusters.js";
-import { roceAdapter, settingsFile } from "../support/hosts.js";
+import { cluster, host, roceAdapter, settingsFile } from "../support/hosts.js";
 
 const first = (hosts, version, env) => taken(checked(hosts, `ucx@${version}`, env))[0];
 
@@ -50,7 +50,10 @@ test("a host that UCX will not pair with falls back to TCP", () => {
     roce({ odd: onPort({ gids: roceAdapter(3, 0).device.ports[0].gids.slice(0, 2) }) }),
     "ucx@1.15",
   );
-  expect([taken(report), alarms(report)]).toEqual([["mlx5_0:1", "mlx5_0:1", "tcp"], ["warning gid-mismatch node3"]]);
+  expect([taken(report), alarms(report)]).toEqual([
+    ["mlx5_0:1", "mlx5_0:1", "tcp"],
+    ["warning gid-mismatch node3", "warning tcp-fallback node3"],
+  ]);
 });
 
 test("pairing by subnet survives swapped names", () => {
@@ -64,4 +67,25 @@ test("ucx.conf counts from 1.11, loses to the environment, and is cited by line"
   expect(first(hosts, "1.10")).toBe("mlx5_0:1+mlx5_1:1");
   expect(first(hosts, "1.11", { UCX_NET_DEVICES: "mlx5_0:1" })).toBe("mlx5_0:1");
   expect(checked(hosts, "ucx@1.11").choices[0].settings).toEqual(["UCX_NET_DEVICES=mlx5_1:1 (/etc/ucx.conf line 2)"]);
+});
+
+test.each([
+  ["1.18", ["error subnet-mismatch node3"]],
+  ["1.19", ["warning subnet-mismatch node3"]],
+])("%s with one host in a subnet that no route leads to", (version, expected) => {
+  const hosts = cluster(3, (id) => host(id, [roceAdapter(id, 0, { subnet: id === 3 ? 9 : 1 })]));
+  expect(alarms(checked(hosts, `ucx@${version}`))).toEqual(expected);
+});
+
+test.each(["ib1", "mlx5_1"])("UCX_NET_DEVICES=%s is mended to the port that was meant", (UCX_NET_DEVICES) => {
+  expect(planned(infiniband({ rails: 2 }), "ucx@1.15", { UCX_NET_DEVICES }).env).toEqual({
+    UCX_NET_DEVICES: "mlx5_1:1",
+  });
+});
+
+test("of two hosts, one may have cabled a port that the other never configured", () => {
+  const unplugged = (made) => onPort({ state: "down" }, 1)(made);
+  const spare = (made) => unplugged(made) && made.interfaces[3].addresses.pop();
+  const verdict = (odd) => alarms(checked(infiniband({ hosts: 2, rails: 2, odd }), "ucx@1.15"));
+  expect([verdict(spare), verdict(unplugged)]).toEqual([[], ["warning port-down node2"]]);
 });

@@ -5,11 +5,12 @@ import type { Pairing, Prediction, TakenPort } from "../../model/prediction.js";
 import { describeSetting } from "../../model/setting.js";
 import { driverOf } from "../adapters.js";
 import { predicted, rejectAll, screenPorts } from "../prediction.js";
+import { undone } from "../settings.js";
 import type { RankContext, Settings } from "../stack.js";
 import { type NcclConfig, ncclConfig } from "./config.js";
 import { gpuDirectFaults, iwarpPorts, mixedLinkLayers, overmatched } from "./faults.js";
 import { entryMatches, listPermits } from "./name-list.js";
-import { ncclSettings, neutralised } from "./settings.js";
+import { ncclSettings } from "./settings.js";
 
 export function predictNccl(context: RankContext): Prediction {
   const { host } = context;
@@ -49,7 +50,7 @@ function overPlugin(host: Host, plugin: string): Prediction {
 
 function overSockets(host: Host, { disabledBy, demand }: NcclConfig): Prediction {
   const reason = `${disabledBy && describeSetting(disabledBy)} switches RDMA off`;
-  const rdmaSettings = disabledBy && neutralised(disabledBy, disabledBy.name === "NCCL_NET" ? "IB" : "0");
+  const rdmaSettings = disabledBy && undone(disabledBy, disabledBy.name === "NCCL_NET" ? "IB" : "0");
   const contradiction: Fault = {
     cause: "transport-unavailable",
     severity: "error",
@@ -99,7 +100,7 @@ function overVerbs(host: Host, settings: Settings, config: NcclConfig): Predicti
     filter: filter?.setting,
     unmatched: unmatchedEntries(host, config),
     gidPin,
-    gidSettings: gidPin && behaviour.automaticGid ? neutralised(gidPin, "-1") : undefined,
+    gidSettings: gidPin && behaviour.automaticGid ? undone(gidPin, "-1") : undefined,
     gidVariable: "NCCL_IB_GID_INDEX",
     faults: [
       ...mixedLinkLayers(ports, behaviour.exactNames),

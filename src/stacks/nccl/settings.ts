@@ -1,6 +1,5 @@
 import type { SettingsFile } from "../../model/cluster.js";
 import type { Fault } from "../../model/finding.js";
-import type { Setting } from "../../model/setting.js";
 import { cInteger, overlay, readSettings, sharedAcrossHosts } from "../settings.js";
 import type { RankContext, Settings } from "../stack.js";
 import { ncclBehaviour } from "./history.js";
@@ -67,9 +66,4 @@ function unreadLines(file: SettingsFile): Fault[] {
 export function integerSetting(settings: Settings, name: string, fallback: number): number {
   const value = settings.get(name)?.value;
   return value ? cInteger(value) : fallback;
-}
-
-/** Unsetting cannot undo a line in a file, but the environment can beat it. */
-export function neutralised(setting: Setting, neutral: string): Record<string, string | null> {
-  return { [setting.name]: setting.source === "file" ? neutral : null };
 }

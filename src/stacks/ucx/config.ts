@@ -19,6 +19,7 @@ export interface UcxConfig {
   subnetPrefix: Setting | undefined;
   pkey: number | undefined;
   localSubnet: boolean;
+  testsRoutes: boolean;
   prefixLength: number | undefined;
   rails: number;
   relevant: Setting[];
@@ -55,6 +56,7 @@ function readConfig(settings: Settings, behaviour: UcxBehaviour): UcxConfig {
     subnetPrefix: prefix?.value ? prefix : undefined,
     pkey: numberIn(pkey),
     localSubnet: isOn(localSubnet) || mode?.value === "local_subnet",
+    testsRoutes: behaviour.reachabilityMode && (mode?.value ?? "route") === "route",
     prefixLength: numberIn(ibSetting(settings, "ROCE_SUBNET_PREFIX_LEN")),
     rails: numberIn(settings.get("UCX_MAX_RNDV_RAILS")) ?? behaviour.rendezvousRails,
     relevant: [

@@ -1,9 +1,10 @@
 import type { Host } from "../../model/cluster.js";
 import type { EnvChanges, Fault } from "../../model/finding.js";
-import { type HostPort, portsOf } from "../../model/ports.js";
+import { type HostPort, interfacesOf, portsOf } from "../../model/ports.js";
 import type { Prediction, TakenPort } from "../../model/prediction.js";
 import { describeSetting } from "../../model/setting.js";
 import { predicted, screenPorts } from "../prediction.js";
+import { undone } from "../settings.js";
 import type { RankContext } from "../stack.js";
 import { addressPort } from "./addressing.js";
 import { type UcxConfig, ucxConfig } from "./config.js";
@@ -15,7 +16,7 @@ const SLOWEST_LANE_RATIO = 4;
 export function predictUcx(context: RankContext): Prediction {
   const { host } = context;
   const config = ucxConfig(context);
-  const { devices, netDevices, tls, gidPin } = config;
+  const { devices, netDevices, gidPin } = config;
   const built = context.library("ucx")?.components;
   const lacksVerbs = built !== undefined && built.length > 0 && !built.some((name) => /^(ib|rc|ud|dc)/.test(name));
   const { usable, rejected } = screenPorts(host, ({ name }) =>
@@ -32,28 +33,17 @@ export function predictUcx(context: RankContext): Prediction {
   const taken = rankByRate(candidates, config.rails);
   const tcp = config.permitsTransport("tcp") && permitsAnInterface(host, config);
   const transport = taken.length > 0 ? "rdma" : tcp ? "tcp" : "none";
-  const barsRdma =
-    tls && usable.length > 0 && usable.every((place) => !transportsOf(place).some(config.permitsTransport));
-  const namesInterfaces =
-    netDevices && tcp && devices?.negated === false && !portsOf(host).some(({ name }) => devices.permits(name));
-  const culprit = barsRdma ? tls : namesInterfaces ? netDevices : undefined;
   return predicted(host, {
     path: "ucx",
     transport,
-    reason:
-      transport === "rdma"
-        ? "UCX prefers RDMA ports to TCP"
-        : culprit
-          ? `${describeSetting(culprit)} permits no RDMA ${barsRdma ? "transport on these ports" : "port: an interface name selects TCP"}`
-          : lacksVerbs
-            ? "this UCX has no verbs transport"
-            : "UCX finds no usable RDMA port",
+    ...(transport === "rdma"
+      ? { reason: "UCX prefers RDMA ports to TCP" }
+      : whyNoRdma(host, usable, config, lacksVerbs)),
     taken,
     rejected,
     peerFallback: tcp,
     negotiatesMtu: true,
-    tcpRequested: Boolean(barsRdma) && tcp,
-    rdmaSettings: culprit && { [culprit.name]: culprit.source === "file" ? "all" : null },
+    testsRoutes: config.testsRoutes,
     filter: netDevices,
     unmatched: unmatchedEntries(host, config),
     gidPin,
@@ -62,6 +52,29 @@ export function predictUcx(context: RankContext): Prediction {
     settings: config.relevant,
     faults: gidConflict(config),
   });
+}
+
+function whyNoRdma(
+  host: Host,
+  usable: HostPort[],
+  config: UcxConfig,
+  lacksVerbs: boolean,
+): Pick<Prediction, "reason" | "tcpRequested" | "rdmaSettings"> {
+  const { tls, netDevices, devices, permitsTransport } = config;
+  if (lacksVerbs) return { reason: "this UCX has no verbs transport" };
+  if (tls && usable.length > 0 && usable.every((place) => !transportsOf(place).some(permitsTransport))) {
+    const reason = `${describeSetting(tls)} permits no RDMA transport on these ports`;
+    return { reason, tcpRequested: permitsTransport("tcp"), rdmaSettings: undone(tls, "all") };
+  }
+  const onlyInterfaces = devices?.negated === false && !portsOf(host).some(({ name }) => devices.permits(name));
+  if (!netDevices || !onlyInterfaces || !permitsAnInterface(host, config))
+    return { reason: "UCX finds no usable RDMA port" };
+  const meant = portsOf(host).filter((place) => interfacesOf(place).some(({ name }) => devices.permits(name)));
+  return {
+    reason: `${describeSetting(netDevices)} names interfaces, which selects TCP on them`,
+    rdmaSettings:
+      meant.length > 0 ? { UCX_NET_DEVICES: meant.map(({ name }) => name).join(",") } : undone(netDevices, "all"),
+  };
 }
 
 function unfitness(place: HostPort, config: UcxConfig, lacksVerbs: boolean): string | undefined {
@@ -106,8 +119,7 @@ function unmatchedEntries(host: Host, { devices }: UcxConfig): string[] | undefi
 }
 
 function automaticGidSettings({ gidPin, roceSubnets }: UcxConfig): EnvChanges | undefined {
-  if (gidPin) return { [gidPin.name]: gidPin.source === "file" ? "auto" : null };
-  return roceSubnets && { [roceSubnets.name]: roceSubnets.source === "file" ? "all" : null };
+  return gidPin ? undone(gidPin, "auto") : roceSubnets && undone(roceSubnets, "all");
 }
 
 /** uct_ib_iface_init_roce_gid_info refuses the two together. */
