@@ -1,5 +1,5 @@
 import { check as checkCluster } from "../check/check.js";
-import { applyChanges } from "../launch/apply.js";
+import { pasteableCommand } from "../launch/apply.js";
 import type { CheckReport } from "../model/check-report.js";
 import type { Cluster } from "../model/cluster.js";
 import type { Finding } from "../model/finding.js";
@@ -51,8 +51,8 @@ export function checkSubject({ cluster, job, stacks, site }: Subject, plan?: Pla
 function withPasteableFix(finding: Finding, job: Job): Finding {
   const { settings, commands } = finding;
   if (!settings || commands) return finding;
-  if (job.command.length > 0)
-    return { ...finding, commands: [shellCommand(applyChanges(job, { env: settings, hosts: {} }))] };
+  const corrected = pasteableCommand(job, { env: settings, hosts: {} });
+  if (corrected) return { ...finding, commands: [shellCommand(corrected)] };
   const lines = Object.entries(settings).map(([name, value]) =>
     value === null ? `unset ${shellWord(name)}` : `export ${shellWord(name)}=${shellWord(value)}`,
   );

@@ -1,11 +1,15 @@
 import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { readlink } from "node:fs/promises";
 import { hostname } from "node:os";
 import type { Environment } from "../launch/grammar.js";
 import { readJob } from "../launch/identify.js";
+import { splitAssignment } from "../launch/options.js";
 import { callerSettings } from "../launch/settings.js";
+import { fileError, UsageError } from "../model/errors.js";
 import { bareJob, type Job, type LauncherName } from "../model/job.js";
 import { parseStackSpec } from "../model/stack-spec.js";
-import { readTextSync } from "./files.js";
+import { readText, readTextSync } from "./files.js";
 
 export interface JobOptions {
   /** The launch command's words. */
@@ -29,14 +33,37 @@ function versionOf(program: string, env: Environment): Promise<string> {
   });
 }
 
+/** A process's libraries and limits are the survey's to read. Its arguments are left out, as they may hold secrets. */
+async function workerJob(pid: number): Promise<Job> {
+  const path = `/proc/${pid}`;
+  if (!existsSync(path)) throw new UsageError(`no process ${pid} runs on this host`);
+  const entries = (await readText(`${path}/environ`)).split("\0").map(splitAssignment);
+  const program = await readlink(`${path}/exe`).catch((error) =>
+    Promise.reject(fileError("read", `${path}/exe`, error)),
+  );
+  return {
+    ...bareJob(),
+    pid,
+    program: [program],
+    settings: callerSettings(Object.fromEntries(entries.map(({ name, value }) => [name, value]))),
+    launchHost: hostname(),
+    unresolved: [`Variables that process ${pid} set for itself after it started, as Python's os.environ does.`],
+  };
+}
+
 /** The job that the options describe. */
 export async function loadJob(options: JobOptions): Promise<Job> {
-  const { launch = [], launcher, stack = [], from = [] } = options;
+  const { launch = [], launcher, stack = [], from = [], script, pid } = options;
+  if ([launch[0], script, pid].filter((source) => source !== undefined).length > 1) {
+    throw new UsageError("give only one of a launch command, a batch script and --pid; a launch command goes after --");
+  }
+  if (pid !== undefined) return workerJob(pid);
   const live = from.length === 0;
-  const env = live ? process.env : {};
-  if (launch.length === 0) return { ...bareJob(), settings: stack.length > 0 ? callerSettings(env) : [] };
+  const caller = { env: live ? process.env : {}, read: readTextSync };
   const stacks = stack.map((text) => parseStackSpec(text).name);
   const hints = { launcher, stacks, versionOf: live ? versionOf : undefined };
-  const job = await readJob(launch, { env, read: readTextSync }, hints);
+  if (script !== undefined) return (await import("../launch/batch-script.js")).readBatchScript(script, caller, hints);
+  if (launch.length === 0) return { ...bareJob(), settings: stack.length > 0 ? callerSettings(caller.env) : [] };
+  const job = await readJob(launch, caller, hints);
   return live ? { ...job, launchHost: hostname() } : job;
 }

@@ -1,13 +1,14 @@
-import { applyChanges } from "../launch/apply.js";
+import { pasteableCommand } from "../launch/apply.js";
 import { UsageError } from "../model/errors.js";
 import type { Plan } from "../model/plan.js";
 import { plan as planCluster } from "../plan/plan.js";
 import { loadSubject, type Subject } from "./check.js";
 import { writeAtomically } from "./files.js";
 import type { JobOptions } from "./job.js";
+import { type PlanOutputOptions, writePlanOutputs } from "./plan-outputs.js";
 import type { SourceOptions } from "./source.js";
 
-export interface PlanOptions extends SourceOptions, JobOptions {
+export interface PlanOptions extends SourceOptions, JobOptions, PlanOutputOptions {
   /** Where to save the plan. */
   output?: string;
 }
@@ -17,13 +18,14 @@ export async function plan(options: PlanOptions): Promise<Plan> {
   if (!options.launch?.length && !options.stack?.length && !options.script && !options.pid) {
     throw new UsageError("a plan is for a job: give its launch command after --, or name its library with --stack");
   }
-  const result = planSubject(await loadSubject(options));
+  const subject = await loadSubject(options);
+  const result = planSubject(subject);
   if (options.output) await writeAtomically(options.output, `${JSON.stringify(result, null, 2)}\n`);
-  return result;
+  const written = await writePlanOutputs(subject, result, options);
+  return written.length > 0 ? { ...result, written } : result;
 }
 
 export function planSubject({ cluster, job, stacks, site }: Subject): Plan {
   const result = planCluster(cluster, job, { stacks, site });
-  const changesCommand = job.command.length > 0 && result.reasons.length > 0;
-  return changesCommand ? { ...result, launch: applyChanges(job, result, cluster.hosts) } : result;
+  return result.reasons.length > 0 ? { ...result, launch: pasteableCommand(job, result, cluster.hosts) } : result;
 }

@@ -2,6 +2,7 @@ import { UsageError } from "../model/errors.js";
 import type { EnvChanges } from "../model/finding.js";
 import type { Job } from "../model/job.js";
 import type { Changes } from "../model/plan.js";
+import { shellCommand } from "../model/shell.js";
 import { type Command, programsInFile, readCommand } from "./command.js";
 import type { Insertion } from "./grammar.js";
 import { changedHosts, type KnownHost, variableName } from "./host-script.js";
@@ -43,7 +44,7 @@ function dropOwnSettings(draft: Draft, { grammar, groups, outer }: Command, name
 
 /** Whether something between the launcher and the program would undo what the launcher does for this variable. */
 function needsWrapper(name: string, value: string | null, job: Job, command: Command, hosts: readonly KnownHost[]) {
-  const steps = command.groups.flatMap(({ inner }) => inner.steps);
+  const steps = command.groups.flatMap(({ inner, inline }) => [...inner.steps, ...(inline?.steps ?? [])]);
   const undone = steps.some((step) => step.at === undefined && (step.name ?? name) === name);
   const isSet = job.settings.some((setting) => setting.name === name);
   if (job.container || undone) return true;
@@ -75,13 +76,21 @@ function wrapPrograms(draft: Draft, command: Command, changes: Changes, hosts: r
   if (programsInFile(command) || has(options, "bcast", "preload-binary")) {
     throw new UsageError("no wrapper fits before a program that is listed in a file or copied out; use plan --shell");
   }
-  for (const { inner, end, options: own } of groups.filter((group) => group.inner.end < group.end)) {
+  for (const { inner, inline, options: own } of groups.filter((group) => group.inner.end < group.end)) {
+    // The settings that `bash -c` makes would beat those of a wrapper around it.
+    const inside = inline && (inline.steps.length > 0 || inline.container) ? inline : undefined;
     const site = {
-      program: words.slice(inner.end, end)[0] ?? "",
+      program: inside?.words[0] ?? words[inner.end] ?? "",
       searchFirst: allValues(own, "path"),
       bySlurmName: grammar.name === "srun" && hosts.every(({ hostname }) => hostname === undefined),
     };
-    draft.insert({ at: inner.end, words: wrapperWords(changes, hosts, site) });
+    const wrapper = wrapperWords(changes, hosts, site);
+    if (inside) {
+      const script = words[inside.at] ?? "";
+      draft.replace(inside.at, 1, [
+        `${script.slice(0, inside.offset)}${shellCommand(wrapper)} ${script.slice(inside.offset)}`,
+      ]);
+    } else draft.insert({ at: inner.end, words: wrapper });
   }
 }
 
@@ -113,4 +122,14 @@ export function applyChanges(job: Job, changes: Changes, hosts: readonly KnownHo
     outer.steps.filter((step) => step.name === name && step.at !== undefined).length;
   const unset = jobWide.flatMap(([name, value]) => (value === null && inCallersEnvironment(name) ? [name] : []));
   return [...withEnv(draft.words(0, outer.end), unset, exported), ...draft.words(outer.end)];
+}
+
+/** `applyChanges` for a report, which goes on without a command where none can be written. */
+export function pasteableCommand(job: Job, changes: Changes, hosts?: readonly KnownHost[]): string[] | undefined {
+  try {
+    return job.command.length > 0 && !job.commandIncomplete ? applyChanges(job, changes, hosts) : undefined;
+  } catch (error) {
+    if (error instanceof UsageError) return undefined;
+    throw error;
+  }
 }

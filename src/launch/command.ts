@@ -5,6 +5,7 @@ import type { Grammar, Surroundings } from "./grammar.js";
 import { GRAMMARS } from "./launchers/index.js";
 import { type Group, has, isUnexpanded } from "./options.js";
 import { type Prefixes, readPrefixes } from "./prefixes.js";
+import { type InlineProgram, readInlineProgram } from "./shell-script.js";
 
 /** A launch command taken apart, with the place of every word. */
 export interface Command {
@@ -12,15 +13,16 @@ export interface Command {
   grammar: Grammar;
   /** Before the launcher, which is the word at its `end`. */
   outer: Prefixes;
-  groups: (Group & { inner: Prefixes })[];
+  groups: (Group & { inner: Prefixes; inline?: InlineProgram })[];
 }
 
 export function readCommand(words: readonly string[], launcher: LauncherName): Command {
   const grammar = GRAMMARS[launcher];
   const outer = readPrefixes(words, 0);
-  const groups = grammar
-    .split(words, outer.end + 1)
-    .map((group) => ({ ...group, inner: readPrefixes(words, group.start, group.end) }));
+  const groups = grammar.split(words, outer.end + 1).map((group) => {
+    const inner = readPrefixes(words, group.start, group.end);
+    return { ...group, inner, inline: readInlineProgram(words, inner.end, group.end) };
+  });
   return { words, grammar, outer, groups };
 }
 

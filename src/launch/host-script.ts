@@ -33,23 +33,27 @@ export function envStatements(env: EnvChanges): string[] {
   );
 }
 
+/** How a script gives up: one that is sourced must not end its caller's shell. */
+type Failure = "exit" | "return";
+
 /** Makes `$wireup_dir` a folder on this host that only this user can write to. */
-export const PRIVATE_FOLDER = [
-  // biome-ignore lint/suspicious/noTemplateCurlyInString: this is shell
-  "wireup_dir=${TMPDIR:-/tmp}/wireup-$(id -u)",
-  'mkdir -p -m 700 "$wireup_dir"',
-  '[ -O "$wireup_dir" ] && [ ! -h "$wireup_dir" ] || { echo "wireup: $wireup_dir is not yours" >&2; exit 126; }',
-];
+export function privateFolder(fail: Failure): string[] {
+  return [
+    `wireup_dir=\${TMPDIR:-/tmp}/wireup-$(id -u)`,
+    'mkdir -p -m 700 "$wireup_dir"',
+    `[ -O "$wireup_dir" ] && [ ! -h "$wireup_dir" ] || { echo "wireup: $wireup_dir is not yours" >&2; ${fail} 126; }`,
+  ];
+}
 
 /** Writes the files on the host. They are named for their content and renamed into place, as ranks run side by side. */
-export function fileStatements(files: HostChanges["files"]): string[] {
+export function fileStatements(files: HostChanges["files"], fail: Failure): string[] {
   return Object.entries(files).flatMap(([name, text]) => {
     const { variable, names } = planFile(name);
     const folder = `$wireup_dir/${createHash("sha256").update(text).digest("hex").slice(0, 16)}`;
     const path = `${folder}/${name}`;
     const lines = text.replace(/\n$/, "").split("\n").map(quoted).join(" ");
     return [
-      `mkdir -p "${folder}" && printf "%s\\n" ${lines} >"${path}.$$" && mv -f "${path}.$$" "${path}" || exit 126`,
+      `mkdir -p "${folder}" && printf "%s\\n" ${lines} >"${path}.$$" && mv -f "${path}.$$" "${path}" || ${fail} 126`,
       `export ${variable}="${names === "folder" ? folder : path}"`,
     ];
   });

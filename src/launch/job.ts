@@ -14,10 +14,11 @@ export interface Caller {
   read: Surroundings["read"];
 }
 
-const OTHER_LAUNCHERS = /^(aprun|jsrun|lrun|ibrun|flux|deepspeed|horovodrun|accelerate|salloc|prun)$/;
+const OTHER_LAUNCHERS =
+  /^(aprun|jsrun|lrun|ibrun|flux|deepspeed|horovodrun|accelerate|salloc|sbatch|prun|mpirun|mpiexec|srun)$/;
 
 function containerOf({ outer, groups: [first], words }: Command): Job["container"] {
-  const prefix = first?.inner.container ?? outer.container ?? [];
+  const prefix = first?.inline?.container ?? first?.inner.container ?? outer.container ?? [];
   const srunOptions = (first?.options ?? [])
     .filter(({ name }) => /^((no-)?container(?!-save)|environment$|uenv$|view$)/.test(name))
     .flatMap(({ at, length }) => words.slice(at, at + length));
@@ -39,16 +40,18 @@ export function parseJob(words: readonly string[], launcher: LauncherName, calle
 
   // In a heterogeneous srun, a part without a program runs the next part's.
   const group = groups.find(({ inner, end }) => inner.end < end);
-  const torch = group && readTorchrun(command.words, { ...group, start: group.inner.end });
-  const program = programsInFile(command)
-    ? []
-    : (torch?.program ?? command.words.slice(group?.inner.end, group?.end ?? 0));
+  const own = programsInFile(command) || !group ? [] : command.words.slice(group.inner.end, group.end);
+  const torch = readTorchrun(group?.inline?.words ?? own);
+  const program = torch?.program ?? group?.inline?.words ?? own;
   if (programsInFile(command)) around.note("The file that lists the job's programs was not read.");
   else if (program.length === 0) throw new UsageError("the launch command names no program");
   if (OTHER_LAUNCHERS.test(basename(program[0] ?? ""))) {
     around.note(`wireup does not read ${program[0]}'s options, so its hosts and settings are unknown.`);
   }
 
+  if (/\.(ba)?sh$/.test(program.slice(0, 2).join(" ").replace(/ -.*/, ""))) {
+    around.note("The ranks start a shell script, whose own settings were not read.");
+  }
   if (outer.wrapped || group?.inner.wrapped) {
     around.note("The per-host settings in this command's wrapper were not read; check the plan with --plan.");
   }

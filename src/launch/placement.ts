@@ -77,10 +77,10 @@ export function readHostFile(
   path: string,
   around: Surroundings,
   readLine: (words: string[], where: string) => Slots | Slots[],
-  clean: (text: string) => string = (text) => text,
+  clean: (text: string, path: string) => string = (text) => text,
 ): Slots[] {
   if (isUnexpanded(path)) return unknownHosts(path, around);
-  const slots = clean(around.read(path))
+  const slots = clean(around.read(path), path)
     .split(/\r\n?|\n/)
     .flatMap((line, index) => {
       const text = line.replace(/#.*/, "").trim();

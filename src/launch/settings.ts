@@ -3,6 +3,7 @@ import type { JobSetting } from "../model/job.js";
 import { isStackVariable } from "../model/stack-names.js";
 import type { Command } from "./command.js";
 import type { Assignment, Environment, Placement, Surroundings } from "./grammar.js";
+import { isUnexpanded } from "./options.js";
 import type { EnvStep } from "./prefixes.js";
 
 /** The environment that the launcher starts in. */
@@ -57,7 +58,8 @@ function groupSettings(
     const name = setting.name.replace(/^(APPTAINER|SINGULARITY)ENV_/, "");
     return group.inner.container && name !== setting.name ? [{ ...setting, name }] : [];
   });
-  return [...afterSteps(launched, group.inner.steps, "command"), ...handed];
+  const started = [...afterSteps(launched, group.inner.steps, "command"), ...handed];
+  return afterSteps(started, withoutUnexpanded(group.inline?.steps ?? [], around), "command");
 }
 
 /** Every setting of the command, with the ranks that it reaches. Later ones win. */
@@ -81,4 +83,14 @@ export function commandSettings(
     return own;
   });
   return [...first.filter(isShared), ...particular];
+}
+
+/** A value that only the running script would know is unknown, and so is whatever it overrides. */
+export function withoutUnexpanded<T extends EnvStep>(settings: readonly T[], around: Surroundings): T[] {
+  const last = new Map(settings.map(({ name = "", value = "" }) => [name, value]));
+  const unknown = [...last].flatMap(([name, value]) => (isUnexpanded(value) ? name : []));
+  const missed = unknown.filter(isStackVariable);
+  if (missed.length > 0)
+    around.note(`${missed.join(", ")}: only the running script knows the value, so it counts as unset.`);
+  return settings.filter(({ name = "", value = "" }) => !unknown.includes(name) && !isUnexpanded(value));
 }

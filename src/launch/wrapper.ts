@@ -7,7 +7,7 @@ import {
   fileStatements,
   hostCase,
   type KnownHost,
-  PRIVATE_FOLDER,
+  privateFolder,
   quoted,
 } from "./host-script.js";
 import { WRAPPER_NAME } from "./prefixes.js";
@@ -45,12 +45,12 @@ export function wrapperWords(changes: Changes, hosts: readonly KnownHost[], site
   const choice = hostCase(
     changes,
     hosts,
-    ({ env, files }) => [...envStatements(env), ...fileStatements(files)],
+    ({ env, files }) => [...envStatements(env), ...fileStatements(files, "exit")],
     site.bySlurmName,
   );
   const script = [
     ...envStatements(changes.env),
-    ...(perHost.some(([, { files }]) => Object.keys(files).length > 0) ? PRIVATE_FOLDER : []),
+    ...(perHost.some(([, { files }]) => Object.keys(files).length > 0) ? privateFolder("exit") : []),
     ...(choice.length > 0 ? [choice.join(" ")] : []),
     ...findProgram(site),
     ...(shield.length > 0 ? [`set -- ${shield.join(" ")} "$@"`] : []),

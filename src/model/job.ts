@@ -24,6 +24,8 @@ export interface Job {
   command: string[];
   /** Several launchers read the command alike, so `launcher` says nothing about the MPI library. */
   launcherUncertain?: boolean;
+  /** The command comes from a script and holds words that only its shell could expand, so it cannot be pasted. */
+  commandIncomplete?: boolean;
   /** The command with the lines of its app file or `-configfile` written out. */
   expandedCommand?: string[];
   /** The launcher's executable as the command names it. */

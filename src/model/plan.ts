@@ -39,6 +39,8 @@ export const Plan = Changes.extend({
   soundHosts: z.array(z.string()).optional(),
   /** The launch command with the plan applied. */
   launch: z.array(z.string()).optional(),
+  /** The files that `--shell`, `--env-dir` and `--files-dir` made. */
+  written: z.array(z.string()).optional(),
   /** Of the facts that the plan rests on. */
   fingerprint: z.string(),
 });

@@ -60,7 +60,6 @@ describe("placement", () => {
   });
 
   test.each([
-    [`${ompi} --hostfile`, "slots"],
     [`${mpich} -f`, "counts"],
     ["mpirun_rsh -np 3 -hostfile", "adapters"],
     ["srun -F", "names"],
@@ -158,6 +157,8 @@ test.each([
   [`${mpich} -f slots ./x`, /slots line 1: Hydra refuses "slots=2"/],
   [`${mpich} -f names -hosts a ./x`, /one host file or host list/],
   [`${mpich} -f empty ./x`, /empty names no host/, { files: { empty: "# none\n" } }],
+  [`${ompi} --hostfile h ./x`, /h has DOS line ends/, { files: { h: "a\r\n" } }],
+  [`${ompi} --hostfile h ./x`, /slots on a second line/, { files: { h: "a slots=1\na slots=1\n" } }],
   ["mpirun_rsh a ./x", /needs -np/],
 ])("%s is refused", async (line, message, more = {}) => {
   await expect(jobOf(line, { files, ...more })).rejects.toThrow(message);

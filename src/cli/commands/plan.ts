@@ -7,6 +7,9 @@ export const registerPlan: Register = (program, launch) => {
     .usage("[options] [batch script] [-- launch command]")
     .argument("[script]", "a batch script to read the job from, without running it")
     .option("-o, --output <file>", "save the plan, for check --plan and run --plan")
+    .option("--shell <file>", "write a script to source in a batch script, or to run as a Slurm task prolog")
+    .option("--env-dir <folder>", "write HOST.env for each host, for Docker, systemd, vLLM and Ray")
+    .option("--files-dir <folder>", "write each host's nccl.conf, ucx.conf, MCA file, mv2.conf or dat.conf")
     .addHelpText(
       "after",
       examples(

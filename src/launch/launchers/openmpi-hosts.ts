@@ -17,11 +17,11 @@ export function mcaValue(groups: readonly Group[], name: string, { env }: Surrou
   return option?.values[1] ?? env[`OMPI_MCA_${name}`] ?? env[`PRTE_MCA_${name}`];
 }
 
-/** hostfile_lex.l: C comments count too, and blanks may surround `=`. */
-function cleanHostFile(text: string): string {
-  return text
-    .replace(/#.*|\/\/.*|\/\*[\s\S]*?\*\//g, (comment) => comment.replace(/[^\n]/g, ""))
-    .replace(/[ \t]*=[ \t]*/g, "=");
+/** hostfile_lex.l: C comments count too, blanks may surround `=`, and a carriage return is a parse error. */
+function cleanHostFile(text: string, path: string): string {
+  const clean = text.replace(/(#|\/\/)[^\n]*|\/\*[\s\S]*?\*\//g, (comment) => comment.replace(/[^\n]/g, ""));
+  if (clean.includes("\r")) throw new UsageError(`${path} has DOS line ends (CRLF), which Open MPI refuses`);
+  return clean.replace(/[ \t]*=[ \t]*/g, "=");
 }
 
 function readOpenMpiHosts(path: string, around: Surroundings): Slots[] {
@@ -49,7 +49,10 @@ function readOpenMpiHosts(path: string, around: Surroundings): Slots[] {
   // A host that is named once without a count gets its cores; a repeated one gets a slot for each mention.
   const merged = new Map<string, number | undefined>();
   for (const { name, count } of mentions) {
-    merged.set(name, merged.has(name) ? (merged.get(name) ?? 1) + (count ?? 1) : count);
+    if (merged.has(name) && count !== undefined) {
+      throw new UsageError(`${path} gives ${name} slots on a second line, which Open MPI refuses`);
+    }
+    merged.set(name, merged.has(name) ? (merged.get(name) ?? 1) + 1 : count);
   }
   return [...merged].map(([name, count]) => ({ name, count }));
 }

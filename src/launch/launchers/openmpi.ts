@@ -110,6 +110,9 @@ export const openMpi: Grammar = {
   indirect(groups, around) {
     const options = groups.flatMap((group) => group.options);
     if (has(options, "am")) around.note("The parameter set behind -am was not read.");
+    if (groups.length > 1 && has(options, "x")) {
+      around.note("-x was taken to reach its own program only, as up to Open MPI 4. Release 5 gives it to all.");
+    }
     const files = tuneFiles(options, around);
     const listed = envList(around.env[`OMPI_MCA_${ENV_LIST}`] ?? "");
     return { files: files.map(tunedParameters), assignments: [...files.flatMap(tunedVariables), ...listed] };

@@ -1,6 +1,6 @@
 import { basename, dirname } from "node:path";
 import type { Grammar } from "../grammar.js";
-import { type Group, gnuOptions, has, lastValue, optionTable, readGroup } from "../options.js";
+import { gnuOptions, has, lastValue, optionTable, readGroup } from "../options.js";
 import { direct } from "./direct.js";
 
 // PyTorch 1.9 to 2.9, torch/distributed/run.py and launch.py.
@@ -29,15 +29,15 @@ export function torchrunOptionsAt(words: readonly string[], at: number): number 
     : undefined;
 }
 
-export function readTorchrun(words: readonly string[], { start, end }: Group): Torchrun | undefined {
-  const from = torchrunOptionsAt(words, start);
+export function readTorchrun(words: readonly string[]): Torchrun | undefined {
+  const from = torchrunOptionsAt(words, 0);
   if (from === undefined) return undefined;
-  const { options, start: script } = readGroup(words, from, gnuOptions("torchrun", OPTIONS), end);
-  const first = words[start] ?? "";
+  const { options, start: script } = readGroup(words, from, gnuOptions("torchrun", OPTIONS));
+  const first = words[0] ?? "";
   const beside = first.includes("/") ? `${dirname(first)}/python` : "python3";
-  const python = [from === start + 1 ? beside : first, ...(has(options, "module") ? ["-m"] : [])];
+  const python = [from === 1 ? beside : first, ...(has(options, "module") ? ["-m"] : [])];
   return {
-    program: [...(has(options, "no-python") || script === end ? [] : python), ...words.slice(script, end)],
+    program: [...(has(options, "no-python") || script === words.length ? [] : python), ...words.slice(script)],
     workers: Number(lastValue(options, "nproc-per-node") ?? 1) || undefined,
   };
 }

@@ -4,7 +4,7 @@ import { fails } from "../../model/findings.js";
 import { foldHosts, foldHostsBriefly } from "../../model/hostlist.js";
 import type { Changes, Plan } from "../../model/plan.js";
 import { shellCommand, shellWord } from "../../model/shell.js";
-import { count, printable } from "../../model/text.js";
+import { count, listSome, printable } from "../../model/text.js";
 import type { Verdict } from "../verdict.js";
 import { findingBlocks } from "./findings.js";
 import { paragraphs, wrap } from "./layout.js";
@@ -20,6 +20,7 @@ export function renderPlan(plan: Plan, style: Style): string {
     changeLines(plan, style),
     [...reasons.flatMap((reason) => wrap(reason, "why   ")), ...costs.flatMap((cost) => wrap(cost, "cost  "))],
     launch ? ["Launch it so, or with `wireup run --fix`:", `  ${style.strong(printable(shellCommand(launch)))}`] : [],
+    plan.written ? wrap(`Wrote ${listSome(plan.written, 4)}.`) : [],
     unresolved.length > 0 ? ["No setting mends these:"] : [],
     ...findingBlocks(unresolved, style),
     soundHosts?.length ? ["Without the hosts in error, these remain:", `  ${printable(foldHosts(soundHosts))}`] : [],

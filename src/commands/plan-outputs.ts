@@ -1,0 +1,85 @@
+import { chmod, lstat, mkdir } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { caseOf, judge } from "../check/judge.js";
+import { changesOn, envFile, fileVariables, settingsFiles, shellSnippet } from "../launch/plan-files.js";
+import type { Host } from "../model/cluster.js";
+import { fileError, UsageError } from "../model/errors.js";
+import type { EnvChanges } from "../model/finding.js";
+import type { Changes } from "../model/plan.js";
+import { interfaceNamed } from "../model/ports.js";
+import type { Subject } from "./check.js";
+import { writeAtomically } from "./files.js";
+
+export interface PlanOutputOptions {
+  /** Where to save a script to source, or to run as a Slurm task prolog. */
+  shell?: string;
+  /** A folder for `HOST.env` files. */
+  envDir?: string;
+  /** A folder for each host's settings files, under `HOST/`. */
+  filesDir?: string;
+}
+
+interface Output {
+  path: string;
+  text: string;
+  /** Its folder is one that wireup makes inside the user's. */
+  nested?: boolean;
+}
+
+function fileNameOf({ name }: Host): string {
+  if (!/^\w[\w.@:%+-]*$/.test(name)) throw new UsageError(`host "${name}" cannot give its name to a file`);
+  return name;
+}
+
+function hostFiles(folder: string, host: Host, files: Record<string, string>): [Output[], EnvChanges] {
+  const own = join(folder, fileNameOf(host));
+  const variables = fileVariables(Object.keys(files), resolve(own));
+  return [Object.entries(files).map(([name, text]) => ({ path: join(own, name), text, nested: true })), variables];
+}
+
+/** Gloo and vLLM choose their own interface, and must start up on the same network as NCCL. */
+function startUpVariables(host: Host, name: string | undefined): EnvChanges {
+  const addresses = interfaceNamed(host, name)?.addresses ?? [];
+  const address = addresses.find((one) => !one.includes(":")) ?? addresses.find((one) => !one.startsWith("fe80"));
+  return { ...(name && { GLOO_SOCKET_IFNAME: name }), ...(address && { VLLM_HOST_IP: address.replace(/\/.*/, "") }) };
+}
+
+function perHostOutputs(
+  { cluster, job, stacks }: Subject,
+  plan: Changes,
+  { envDir, filesDir }: PlanOutputOptions,
+): Output[] {
+  const subject = caseOf(cluster, job, stacks);
+  const nccl = judge(subject, plan).byStack.find(({ stack }) => stack?.name === "nccl")?.outcomes ?? [];
+  const interfaces = new Map(nccl.map(({ prediction }) => [prediction.host.name, prediction.bootstrap?.interface]));
+  return subject.hosts.flatMap((host) => {
+    const changes = changesOn(plan, host.name);
+    const files = filesDir === undefined ? changes.files : settingsFiles(changes, host);
+    const [outputs, variables] = hostFiles(filesDir ?? envDir ?? "", host, files);
+    // Without --env-dir, the variables that lead to the files go beside them.
+    const env = { ...changes.env, ...variables, ...startUpVariables(host, interfaces.get(host.name)) };
+    return [...outputs, { path: join(envDir ?? filesDir ?? "", `${fileNameOf(host)}.env`), text: envFile(env) }];
+  });
+}
+
+async function write({ path, text, nested }: Output): Promise<void> {
+  const folder = dirname(path);
+  await mkdir(folder, { recursive: true }).catch((error) => Promise.reject(fileError("write", folder, error)));
+  if (nested && (await lstat(folder)).isSymbolicLink()) {
+    throw new UsageError(`${folder} is a link, which may lead out of ${dirname(folder)}`);
+  }
+  await writeAtomically(path, text);
+}
+
+/** Writes the plan in the forms asked for, and returns the paths. */
+export async function writePlanOutputs(subject: Subject, plan: Changes, options: PlanOutputOptions): Promise<string[]> {
+  const { shell, envDir, filesDir } = options;
+  // All text is made first, so that a refusal leaves no half-written folder.
+  const outputs = [
+    ...(shell ? [{ path: shell, text: shellSnippet(plan, subject.cluster.hosts, resolve(shell)) }] : []),
+    ...(envDir || filesDir ? perHostOutputs(subject, plan, options) : []),
+  ];
+  for (const output of outputs) await write(output);
+  if (shell) await chmod(shell, 0o755);
+  return outputs.map(({ path }) => path);
+}

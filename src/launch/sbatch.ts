@@ -1,0 +1,62 @@
+import { unique } from "../model/collections.js";
+import { UsageError } from "../model/errors.js";
+import type { Environment, Surroundings } from "./grammar.js";
+import { namedNodes, SRUN_OPTIONS } from "./launchers/srun.js";
+import { countOf, gnuOptions, lastValue, type Option, optionTable, readGroup } from "./options.js";
+import { expand, simpleCommands } from "./shell-words.js";
+
+const OPTIONS = optionTable(
+  {
+    one: "array|a batch export-file kill-on-invalid-dep wait-all-nodes wrap",
+    optional: "get-user-env",
+    flag: "wait|W requeue no-requeue parsable ignore-pbs",
+  },
+  SRUN_OPTIONS,
+);
+
+/** sbatch reads `#SBATCH` lines up to the first command. Only the first part of a heterogeneous job is taken. */
+export function readDirectives(path: string, text: string, around: Surroundings): Option[] {
+  const lines = text.split("\n");
+  const firstCommand = lines.findIndex((line) => /^\s*[^#\s]/.test(line));
+  const options: Option[] = [];
+  for (const [index, line] of lines.entries()) {
+    if (!/^#SBATCH\s/.test(line)) continue;
+    if (firstCommand >= 0 && index > firstCommand) {
+      around.note(`${path} line ${index + 1}: sbatch ignores #SBATCH lines after the first command.`);
+      break;
+    }
+    const typed = simpleCommands(line.slice("#SBATCH".length).replace(/[&|;()<>]/g, "\\$&"));
+    const words = typed.flatMap((command) => command.words).flatMap((word) => expand(word.text, new Map()));
+    if (/^(het|pack)job$/.test(words[0] ?? "")) {
+      around.note("The later parts of this heterogeneous job were not read.");
+      break;
+    }
+    const group = readGroup(words, 0, gnuOptions(`sbatch (${path} line ${index + 1})`, OPTIONS));
+    if (group.start < words.length)
+      throw new UsageError(`${path} line ${index + 1}: "${words[group.start]}" is no option`);
+    options.push(...group.options);
+  }
+  return options;
+}
+
+/** The variables that Slurm would give the script, as far as the directives fix them. */
+export function allocationVariables(options: readonly Option[], around: Surroundings): Environment {
+  const hosts = unique(namedNodes(options, around));
+  const nodes = Number(lastValue(options, "nodes")) || hosts.length || undefined;
+  const perNode = countOf(options, "ntasks-per-node");
+  const tasks = countOf(options, "ntasks") ?? (nodes && perNode && nodes * perNode);
+  const even = perNode ?? (tasks === undefined || tasks === nodes ? 1 : undefined);
+  if (hosts.length > 0 && (nodes ?? 0) > hosts.length) around.note("Slurm adds hosts to those that the script names.");
+  const values = {
+    SLURM_JOB_NODELIST: hosts.join() || undefined,
+    SLURM_TASKS_PER_NODE: hosts.length > 0 && even ? `${even}(x${hosts.length})` : undefined,
+    SLURM_NNODES: nodes,
+    SLURM_JOB_NUM_NODES: nodes,
+    SLURM_NTASKS: tasks,
+    SLURM_NPROCS: tasks,
+    SLURM_NTASKS_PER_NODE: perNode,
+    SLURM_CPUS_PER_TASK: lastValue(options, "cpus-per-task"),
+    SLURM_EXPORT_ENV: lastValue(options, "export"),
+  };
+  return Object.fromEntries(Object.entries(values).flatMap(([name, value]) => (value ? [[name, String(value)]] : [])));
+}
