@@ -45,11 +45,11 @@ function startUpVariables(host: Host, name: string | undefined): EnvChanges {
 }
 
 function perHostOutputs(
-  { cluster, job, stacks }: Subject,
+  { cluster, job, stacks, site }: Subject,
   plan: Changes,
   { envDir, filesDir }: PlanOutputOptions,
 ): Output[] {
-  const subject = caseOf(cluster, job, stacks);
+  const subject = caseOf(cluster, job, stacks, site);
   const nccl = judge(subject, plan).byStack.find(({ stack }) => stack?.name === "nccl")?.outcomes ?? [];
   const interfaces = new Map(nccl.map(({ prediction }) => [prediction.host.name, prediction.bootstrap?.interface]));
   return subject.hosts.flatMap((host) => {

@@ -10,7 +10,7 @@ import { cluster, host, roceAdapter, settingsFile } from "../support/hosts.js";
 const files = [settingsFile("openmpi-mca-params.conf", "# site\npml = ^ucx\nbtl = ^uct\n")];
 const hosts = cluster(2, (id) => host(id, [roceAdapter(id, 0)], { files, hostname: `real${id}` }));
 const [first, second] = hosts.hosts.map(({ name }) => name);
-const subject = { cluster: hosts, job: bareJob(), stacks: [{ name: "nccl" }] };
+const subject = { cluster: hosts, job: bareJob(), stacks: [{ name: "nccl" }], site: {} };
 const plan = {
   env: { OMPI_MCA_pml: "ucx", NCCL_IB_GID_INDEX: null },
   hosts: { [second]: { env: { NCCL_IB_HCA: "=mlx5_0" }, files: { "mv2.conf": "10.0.0.2\n" } } },
