@@ -43,7 +43,9 @@ export function srunTransport(srunOptions: readonly string[]): Transport {
 /** One task on each host, beside whatever already runs there. */
 export function srunStep(hosts: readonly string[], options: readonly string[], nodelist = hosts.join()): string[] {
   const size = [`--nodes=${hosts.length}`, `--ntasks=${hosts.length}`, "--ntasks-per-node=1"];
-  return ["srun", "--job-name=wireup", "--overlap", "--mpi=none", ...size, `--nodelist=${nodelist}`, ...options];
+  // Inside `srun --pty bash`, that step's CPU binding would otherwise be asked for on every host.
+  const modest = ["--overlap", "--mpi=none", "--cpu-bind=none"];
+  return ["srun", "--job-name=wireup", ...modest, ...size, `--nodelist=${nodelist}`, ...options];
 }
 
 /** The template is split into words first, so a host's name stays inside its word. */

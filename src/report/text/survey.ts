@@ -37,7 +37,10 @@ function summary(hosts: readonly Host[], reached: readonly Host[], savedAs: stri
   const active = ports.filter(({ state }) => state === "active").length;
   const lost = hosts.length - reached.length;
   const who = count(hosts.length, "host") + (lost > 0 ? `, ${lost} not reached` : "");
-  const what = ports.length > 0 ? `${count(ports.length, "RDMA port")}, ${active} active` : "no RDMA ports seen";
+  const what =
+    ports.length > 0
+      ? `${count(ports.length, "RDMA port")}, ${active.toLocaleString("en-US")} active`
+      : "no RDMA ports seen";
   return `${who}; ${what}.${savedAs === undefined ? "" : ` Saved as ${savedAs}.`}`;
 }
 
