@@ -1,4 +1,4 @@
-import { afterEach, describe, expect, test } from "vitest";
+import { afterEach, describe, expect, onTestFailed, test } from "vitest";
 import { lowMemlock, mtuBlackHole, packetLoss, swapNames, wrongArp } from "./support/faults.js";
 import { asRoot, countingPackets, HOSTS, run, wireup } from "./support/lab.js";
 
@@ -7,7 +7,9 @@ const TWO = HOSTS.slice(0, 2);
 const AGENTS = "wireup(.js)? agent$|^ib_(write_bw|send_lat) |^/bin/sh -s$";
 
 async function probe(hosts, ...options) {
-  const result = await wireup(["probe", "--hosts", hosts.join(), "--json", ...options]);
+  const result = await wireup(["probe", "--hosts", hosts.join(), "--timeout", "180", "--json", ...options]);
+  // The whole report says more about a failed test than its one field that differs.
+  onTestFailed(() => console.error(result.stdout, result.stderr));
   return { status: result.status, ...result.json() };
 }
 

@@ -27,7 +27,8 @@ export async function bench(options: BenchOptions = {}): Promise<BenchReport> {
   if (options.from?.length) throw new UsageError("bench sends traffic between live hosts, so it cannot go with --from");
   if (maxBytes > LARGEST_MIB * MIB) throw new UsageError(`--max-bytes is past the limit of ${LARGEST_MIB} MiB`);
   const settings = await agentSettings("bench", options, bareJob());
-  const targets = chosenRails(railTargets(layoutOf(await loadCluster(options))), options.rail);
+  const cluster = await loadCluster({ ...options, hardwareOnly: true });
+  const targets = chosenRails(railTargets(layoutOf(cluster)), options.rail);
   const measuredAt = new Date().toISOString();
   const series = { benchmarks: unique(benchmark), maxBytes, repetitions, limitMs: timeLimit * 1000 };
   return {

@@ -34,6 +34,7 @@ async function survey(options: Options, job: Job): Promise<Host[]> {
     jobLines: [
       ...jobLines(job, { folder: process.cwd(), env: process.env, sharesFiles }),
       ...(options.countTraffic ? ["count_traffic=1"] : []),
+      ...(options.hardwareOnly ? ["software() { :; }"] : []),
     ],
     onProgress: options.onProgress,
   });

@@ -20,6 +20,8 @@ export interface LiveOptions {
   timeout?: number;
   /** Also read how many packets each port has sent. */
   countTraffic?: boolean;
+  /** Passes over libraries and settings files, which take most of a survey's time. */
+  hardwareOnly?: boolean;
 }
 
 export interface LiveTarget {

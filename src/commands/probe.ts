@@ -44,7 +44,7 @@ const LIVE_ONLY = [
 /** Sends RDMA traffic over the hosts' rails and judges it. With `from`, judges the measurements saved there. */
 export async function probe(options: ProbeOptions = {}): Promise<ProbeReport> {
   if (options.from?.length) return reportOf(await savedMeasurements(options));
-  const { engine, allPairs, crossRail, connectOnly, duration, gpu, output } = options;
+  const { engine, allPairs, crossRail, connectOnly, duration, gpu, output, stack = [] } = options;
   if (connectOnly && duration) throw new UsageError("give --connect-only or --duration, not both");
   if ((duration ?? 0) > LONGEST_SECONDS)
     throw new UsageError(`--duration is past the limit of ${LONGEST_SECONDS} seconds`);
@@ -55,9 +55,13 @@ export async function probe(options: ProbeOptions = {}): Promise<ProbeReport> {
   const job = await loadJob(options);
   const settings = await agentSettings("probe", options, job);
   const startMs = performance.now();
-  const cluster = await loadCluster(options, job);
+  const hasJob = job.command.length > 0 || stack.length > 0;
+  const cluster = await loadCluster({ ...options, hardwareOnly: !hasJob && output === undefined }, job);
   const survey = (performance.now() - startMs) / 1000;
-  const targets = chosenRails(await targetsOf(cluster, job, options.stack), options.rail);
+  const targets = chosenRails(
+    hasJob ? await targetsOf(cluster, job, stack) : railTargets(layoutOf(cluster)),
+    options.rail,
+  );
   const load = { connectOnly, gpu, durationMs: duration && duration * 1000 };
   const run = await probeTargets(targets, { ...settings, ...load, engine, allPairs, crossRail });
   const snapshot: Cluster = { ...cluster, measurements: run.measurements };
@@ -81,9 +85,8 @@ async function savedMeasurements(options: ProbeOptions): Promise<Measurements> {
   );
 }
 
-async function targetsOf(cluster: Cluster, job: Job, stack: readonly string[] = []): Promise<Targets> {
+async function targetsOf(cluster: Cluster, job: Job, stack: readonly string[]): Promise<Targets> {
   const layout = layoutOf(cluster);
-  if (job.command.length === 0 && stack.length === 0) return railTargets(layout);
   const { check } = await import("../check/check.js");
   const { choices, findings } = check(cluster, job, { stacks: stack.map(parseStackSpec) });
   const unknown = choices.every(({ transport, taken }) => transport === "unknown" && taken.length === 0);
