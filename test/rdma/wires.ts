@@ -5,7 +5,7 @@ import { RdmaError } from "../../src/rdma/errors.js";
 import { Lane } from "../../src/rdma/protocol/lane.js";
 import { memoryMap, queueDepths, wantedSizes } from "../../src/rdma/protocol/sizes.js";
 
-export const SMALL = { receiveBytes: 256, receiveDepth: 2, chunkBytes: 512, chunks: 2 };
+const SMALL = { receiveBytes: 256, receiveDepth: 2, chunkBytes: 512, chunks: 2 };
 
 class FakeWire {
   receives = [];

@@ -35,7 +35,7 @@ function rejectionError(data: Buffer, place: Place): RdmaError {
 }
 
 /** What an event means to someone who waited for another. */
-export function eventError({ type, status, data }: Omit<CmEvent, "id">, where: Place): RdmaError {
+function eventError({ type, status, data }: Omit<CmEvent, "id">, where: Place): RdmaError {
   const place = { ...where, status: `RDMA_CM_EVENT_${type}` };
   if (type === "REJECTED") return rejectionError(data, place);
   if (type === "DISCONNECTED") return new RdmaError("disconnected", "the peer went away", place);

@@ -113,10 +113,10 @@ export class QueuePair {
     this.cleanup.add(() => verbs().ibv_destroy_cq(cq));
 
     const arm = contextVerb<(cq: Pointer, solicitedOnly: number) => number>(this.context, "req_notify_cq");
-    const unused = new BigUint64Array(1);
+    const [eventCq, eventContext] = [new BigUint64Array(1), new BigUint64Array(1)];
     check(arm(cq, 0), "ibv_req_notify_cq", place);
     const stop = watch(read("ibv_comp_channel", channel).fd, () => {
-      if (verbs().ibv_get_cq_event(channel, unused, unused) === 0) verbs().ibv_ack_cq_events(cq, 1);
+      if (verbs().ibv_get_cq_event(channel, eventCq, eventContext) === 0) verbs().ibv_ack_cq_events(cq, 1);
       // Arming comes before polling, or a completion between the two would wake nobody.
       arm(cq, 0);
       this.onCompletion();

@@ -7,7 +7,7 @@ export interface Outgoing {
 }
 
 /** A long message is shared among all rails, in pieces that fit a chunk. */
-export function stripeBytes(totalBytes: number, rails: number, chunkBytes: number): number {
+function stripeBytes(totalBytes: number, rails: number, chunkBytes: number): number {
   return Math.min(chunkBytes, Math.ceil(totalBytes / rails));
 }
 

@@ -46,7 +46,7 @@ export function agree(ours: Sizes, theirs: Sizes): Sizes {
   return mapSizes((name) => Math.min(ours[name], theirs[name]));
 }
 
-export function slotCount({ receiveDepth }: Pick<Sizes, "receiveDepth">): number {
+function slotCount({ receiveDepth }: Pick<Sizes, "receiveDepth">): number {
   return receiveDepth + SPARE_SLOTS;
 }
 
