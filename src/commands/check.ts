@@ -1,4 +1,5 @@
 import { check as checkCluster } from "../check/check.js";
+import { holdToBaseline } from "../diff/baseline.js";
 import { pasteableCommand } from "../launch/apply.js";
 import type { CheckReport } from "../model/check-report.js";
 import type { Cluster } from "../model/cluster.js";
@@ -16,6 +17,8 @@ import { loadCluster, type SourceOptions } from "./source.js";
 export interface CheckOptions extends SourceOptions, JobOptions {
   /** A plan file to apply first. */
   plan?: string;
+  /** A snapshot of the cluster when it was known to be good. */
+  baseline?: string;
 }
 
 /** A job with the facts of its hosts. */
@@ -29,7 +32,10 @@ export interface Subject {
 /** Predicts what the job's libraries will choose on each host, and judges it. With no job, judges the cluster. */
 export async function check(options: CheckOptions = {}): Promise<CheckReport> {
   const plan = options.plan === undefined ? undefined : await readPlan(options.plan);
-  return checkSubject(await loadSubject(options), plan);
+  const baseline = options.baseline === undefined ? undefined : await loadCluster({ from: [options.baseline] });
+  const subject = await loadSubject(options);
+  const report = checkSubject(subject, plan);
+  return baseline ? holdToBaseline(report, subject.cluster, baseline) : report;
 }
 
 export async function loadSubject(options: SourceOptions & JobOptions): Promise<Subject> {

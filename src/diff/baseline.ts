@@ -25,9 +25,9 @@ export function holdToBaseline(report: CheckReport, cluster: Cluster, baseline: 
   );
   const others = judged.filter(({ fault }) => !fault).length;
   const unchecked = [
-    addedHosts.length > 0 && `Not in the baseline: ${foldHostsBriefly(addedHosts)}.`,
-    removedHosts.length > 0 && `In the baseline, but not checked now: ${foldHostsBriefly(removedHosts)}.`,
-    others > 0 && `${count(others, "other change")} since the baseline, not judged: wireup diff shows all.`,
+    addedHosts.length > 0 && `Changes on ${foldHostsBriefly(addedHosts)}: not in the baseline.`,
+    removedHosts.length > 0 && `${foldHostsBriefly(removedHosts)}: in the baseline, but not among these hosts.`,
+    others > 0 && `${count(others, "other change")} since the baseline: wireup diff shows all.`,
   ].filter((line) => line !== false);
   return {
     ...report,

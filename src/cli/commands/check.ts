@@ -7,6 +7,7 @@ export const registerCheck: Register = (program, launch) => {
     .usage("[options] [batch script] [-- launch command]")
     .argument("[script]", "a batch script to read the job from, without running it")
     .option("--plan <file>", "judge the job with this plan applied")
+    .option("--baseline <file>", "also report what is worse than in this known good snapshot")
     .option("--pid <pid>", "take the settings and libraries of a running worker", positiveInteger)
     .addHelpText(
       "after",

@@ -14,6 +14,7 @@ const KEPT = new Set([
   "kernel",
   "boardId",
   "counters",
+  "traffic",
   "pci",
   "surveyedAt",
   "measuredAt",

@@ -75,7 +75,8 @@ function pathTo(address: string, bridges: readonly Entry[]): string[] | undefine
     const above = bridges.find(
       (bridge) => `${bridge.address.slice(0, -7)}${capture(/secondary=(\w+)/, bridge.text)}` === bus,
     );
-    if (!above || path.includes(above.address)) return path.length > 1 ? [`pci${bus}`, ...path.slice(0, -1)] : undefined;
+    if (!above || path.includes(above.address))
+      return path.length > 1 ? [`pci${bus}`, ...path.slice(0, -1)] : undefined;
     top = above.address;
     path.unshift(top);
   }

@@ -21,7 +21,8 @@ export const showGids: Reader = {
       const [, name, number, index, address = "", rest = ""] = ROW.exec(line) ?? [];
       if (!name) continue;
       const port = portIn(devices, name, Number(number));
-      const gid = canonicalGid(address);
+      // A short GID with nothing after it was cut off.
+      const gid = rest === "" && address.length < 39 ? undefined : canonicalGid(address);
       if (!gid) continue;
       rows++;
       if (gidKind(gid) !== "empty") addGid(port, { index: Number(index), gid, type: "unknown" }, rest);

@@ -17,6 +17,7 @@ export interface Budget {
 }
 
 const MOST_LAYERS = 6;
+const DAMAGED = "it is damaged or cut short";
 const XZ_SHA256 = 0x0a;
 
 export function packingOf(head: Buffer): Packing | undefined {
@@ -39,7 +40,7 @@ export async function* unpack(entry: Entry, head: Buffer, bytes: Bytes, budget: 
   try {
     if (packing === "tar") yield* members({ ...entry, path }, bytes, budget);
     else {
-      const plain = packing === "gzip" ? through(bytes, createGunzip()) : await unxz(head, bytes);
+      const plain = packing === "gzip" ? through(bytes, createGunzip()) : unxz(head, bytes);
       yield { ...entry, path, open: () => metered(plain, spend) };
     }
   } finally {
@@ -48,8 +49,7 @@ export async function* unpack(entry: Entry, head: Buffer, bytes: Bytes, budget: 
 }
 
 async function* members(archive: Entry, bytes: Bytes, budget: Budget): AsyncGenerator<Entry> {
-  const { extract } = await import("tar-stream");
-  const tar = extract();
+  const tar = (await import("tar-stream")).default.extract();
   let declared = 0;
   for await (const member of through(bytes, tar) as typeof tar) {
     const { name, type, size = 0, linkname } = member.header;
@@ -75,17 +75,21 @@ function through<T extends NodeJS.WritableStream>(bytes: Bytes, transform: T): T
 }
 
 /** The bundled decoder knows no SHA-256 check, which is the one that sosreport asks for. */
-async function unxz(head: Buffer, bytes: Bytes): Promise<Bytes> {
-  if (head[7] === XZ_SHA256) return systemXz(bytes);
+async function* unxz(head: Buffer, bytes: Bytes): AsyncGenerator<Uint8Array> {
+  if (head[7] === XZ_SHA256) return yield* systemXz(bytes);
   const { default: xz } = await import("xz-decompress");
-  return new xz.XzReadableStream(Readable.toWeb(Readable.from(bytes)) as ReadableStream) as unknown as Bytes;
+  try {
+    yield* new xz.XzReadableStream(Readable.toWeb(Readable.from(bytes)) as ReadableStream) as unknown as Bytes;
+  } catch (cause) {
+    throw cause instanceof UsageError ? cause : new Error(DAMAGED, { cause });
+  }
 }
 
 async function* systemXz(bytes: Bytes): AsyncGenerator<Uint8Array> {
   const xz = spawn("xz", ["--decompress", "--stdout"], { stdio: ["pipe", "pipe", "ignore"] });
   const failure = new Promise<string | undefined>((resolve) => {
     xz.on("error", () => resolve("it needs the xz program, which is not installed"));
-    xz.on("close", (status) => resolve(status === 0 ? undefined : "it is damaged or cut short"));
+    xz.on("close", (status) => resolve(status === 0 ? undefined : DAMAGED));
   });
   through(bytes, xz.stdin);
   try {

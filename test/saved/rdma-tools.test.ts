@@ -1,0 +1,190 @@
+import { describe, expect, test } from "vitest";
+import {
+  hostIn,
+  ibdev2netdev,
+  ibstat,
+  ibvDevinfo,
+  ipAddr,
+  portsIn,
+  readFiles,
+  sampleHost,
+  showGids,
+} from "./samples.js";
+
+const machine = sampleHost();
+const first = { ...machine, devices: machine.devices.slice(0, 1) };
+const grep = (text, pattern) =>
+  `${text
+    .split("\n")
+    .filter((line) => pattern.test(line))
+    .join("\n")}\n`;
+const inFolder = async (files) => {
+  const named = Object.entries(files).map(([name, text]) => [`node1/${name}`, text]);
+  return (await readFiles(Object.fromEntries(named), "node1")).hosts[0];
+};
+
+describe("what is known to be complete", () => {
+  test("a whole ibv_devinfo -v in a host folder lists every device and GID", async () => {
+    const read = await inFolder({ "verbs.txt": ibvDevinfo(first) });
+    expect(read).toMatchObject({ devicesComplete: true, devices: [{ ports: [{ gidsComplete: true }] }] });
+    expect(read.deviceOrderGuessed).toBeUndefined();
+  });
+
+  test.each([
+    ["one device is asked for", `$ ibv_devinfo -d mlx5_0\n${ibvDevinfo(first)}`],
+    ["one device is pasted without its command", ibstat(first)],
+    ["it is filtered", `$ ibstat | head -28\n${ibstat(machine)}`],
+    ["a part is left out", `$ ibstat\n${ibstat(machine)}[...]\n`],
+    ["it is cut short", `$ ibstat\n${ibstat(machine).slice(0, -70)}`],
+    ["ibstat gives up", `$ ibstat\n${ibstat(machine)}ibpanic: [77] main: stat of IB device 'mlx5_2' failed\n`],
+    ["another tool shows more", `$ ibstat\n${ibstat(first)}$ ibdev2netdev\n${ibdev2netdev(machine)}`],
+  ])("the devices are not, where %s", async (_, text) => {
+    expect((await hostIn(text)).devicesComplete).toBeUndefined();
+  });
+
+  test("a file's name can tell that one device was asked for", async () => {
+    expect((await inFolder({ "ibv_devinfo-d-mlx5_0.txt": ibvDevinfo(first) })).devicesComplete).toBeUndefined();
+  });
+
+  test("a GID table is whole only by -v, or by the count of show_gids", async () => {
+    const complete = async (text) => portsIn(await hostIn(text)).map((port) => port.gidsComplete ?? false);
+    expect(
+      await complete(`$ ibv_devinfo\n${ibvDevinfo(machine).replace(/.*(GID|active_[ws]|phys_state).*\n/g, "")}`),
+    ).toEqual([false, false]);
+    expect(await complete(ibvDevinfo(machine))).toEqual([true, false]);
+    expect(await complete(showGids(machine))).toEqual([true, true]);
+    expect(await complete(showGids(machine).replace(/mlx5_1\t1\t2.*\n/, ""))).toEqual([false, false]);
+  });
+});
+
+test("ports get their interfaces from GIDs and IPoIB addresses", async () => {
+  const [infiniband, roce] = portsIn(await hostIn(ibvDevinfo(machine) + ipAddr(machine)));
+  expect(infiniband.netdev).toBe("ib0");
+  expect(roce.gids[3].netdev).toBe("eth2");
+  expect(roce.netdev).toBe("eth2");
+});
+
+test("libibverbs decides the order, and without it the order is a guess", async () => {
+  const reversed = { ...machine, devices: machine.devices.toReversed() };
+  const read = await hostIn(ibstat(machine) + ibvDevinfo(reversed));
+  expect(read.devices.map(({ name }) => name)).toEqual(["mlx5_1", "mlx5_0"]);
+  expect((await hostIn(ibstat(machine))).deviceOrderGuessed).toBe(true);
+});
+
+test("a conflict is reported, and the later value is used", async () => {
+  const read = await hostIn(ibvDevinfo(machine) + ibstat(first).replace("Active", "Down"));
+  expect(portsIn(read)[0].state).toBe("down");
+  expect(read.remarks).toContain(
+    "conflict: mlx5_0:1 state is down in ibstat, but active in earlier input; the later is used",
+  );
+});
+
+test.each([
+  ["No IB devices found", { provider: "missing" }],
+  ["Failed to open device", { access: "denied" }],
+])("a device that only the kernel shows, and %s", async (message, facts) => {
+  expect((await hostIn(`${ibstat(first)}$ ibv_devinfo\n${message}\n`)).devices).toMatchObject([facts]);
+});
+
+test("a host without devices is known to have none", async () => {
+  expect(await hostIn("Failed to get IB devices list: Function not implemented\n")).toMatchObject({
+    devices: [],
+    devicesComplete: true,
+  });
+});
+
+test.each([
+  ["grep without the port lines", grep(ibvDevinfo(machine), /hca_id|\tstate|link_layer/)],
+  ["grep of ibstat", grep(ibstat(machine), /CA '|State|Link layer/)],
+  ["values wrapped to the next line", ibvDevinfo(machine).replace(/(state|link_layer|\]):\t+/g, "$1:\n")],
+  ["a command run into its output", `$ ibstat ${ibstat(machine).replace(/\s+/g, " ")}`],
+  ["markdown escapes", ibvDevinfo(machine).replaceAll("_", "\\_")],
+  ["remarks after values", ibstat(machine).replaceAll("Active", "Active   <-- looks fine")],
+])("reads %s", async (_, text) => {
+  expect(portsIn(await hostIn(text))).toMatchObject([
+    { device: "mlx5_0", number: 1, state: "active", linkLayer: "infiniband" },
+    { device: "mlx5_1", number: 1, state: "active", linkLayer: "ethernet" },
+  ]);
+});
+
+test("takes the device from the command where grep dropped its heading", async () => {
+  const read = await hostIn("# ibstat mlx5_3 | grep -e State -e Rate\n  State: Down\n  Rate: 40\n");
+  expect(portsIn(read)).toMatchObject([{ device: "mlx5_3", state: "down", rateGbps: 40 }]);
+});
+
+test("reads old OFED, with two ports and no link layer", async () => {
+  const read = await hostIn(`hca_id: mthca0
+    fw_ver: 4.8.200
+    phys_port_cnt: 2
+      port: 1
+        state: active (4)
+        sm_lid: 1
+        port_lid: 9
+        port_lmc: 0x00
+      port: 2
+        state: down (1)
+        sm_lid: 0
+        port_lid: 0
+        port_lmc: 0x00\n`);
+  expect(portsIn(read)).toMatchObject([
+    { state: "active", linkLayer: "infiniband" },
+    { state: "down", linkLayer: "unknown" },
+  ]);
+});
+
+test("reads ibdev2netdev -v, and takes no port state from Up or Down", async () => {
+  const read =
+    await hostIn(`0000:3b:00.0 mlx5_0 (MT4119 - X) A card, dual port fw 16.27.2008 port 1 (DOWN  ) ==> ib0.8001 (Down)
+0000:3b:00.0 mlx5_0 (MT4119 - X) A card, dual port fw 16.27.2008 port 1 (DOWN  ) ==> ib0 (Down)
+mlx5_1 port 1 ==> ib1 (Down)\n`);
+  expect(read.devices).toMatchObject([
+    { firmware: "16.27.2008", pci: { address: "0000:3b:00.0" }, ports: [{ state: "down", netdev: "ib0" }] },
+    { ports: [{ state: "unknown", netdev: "ib1" }] },
+  ]);
+});
+
+test("reads rdma link of old iproute2, and wrapped", async () => {
+  const read = await hostIn(`1/1: mlx4_0/1: state ACTIVE physical_state LINK_UP
+link mlx5_0/1 subnet_prefix fe80:0000:0000:0000 lid 6 sm_lid 3 lmc 0
+  state INIT physical_state LINK_UP netdev ib0\n`);
+  expect(portsIn(read)).toMatchObject([
+    { state: "active", linkLayer: "unknown" },
+    { state: "init", lid: 6, netdev: "ib0" },
+  ]);
+});
+
+test("keeps the port of a blanked-out GID, but not the GID", async () => {
+  const read = await hostIn("mlx5_2 1 3 0000:0000:0000:0000:0000:ffff:xxxx:xxxx 10.x.x.x v2 eth0\nn_gids_found=1\n");
+  expect(portsIn(read)).toEqual([
+    { device: "mlx5_2", number: 1, state: "unknown", linkLayer: "unknown", netdev: null, gids: [] },
+  ]);
+});
+
+describe("ibnetdiscover", () => {
+  const scan = (leaf, ...ids) =>
+    `vendid=0x2c9\nSwitch\t36 "S-00000000000000${leaf}"\t# "leaf" base port 0 lid 2 lmc 0\n${ids
+      .map((id) => `[${id}]\t"H-02005eff0000000${id}"[1](2005eff0000000${id}) \t# "node${id} mlx5_0" lid ${id} 4xEDR\n`)
+      .join("")}`;
+
+  test("settles which ports share a fabric", async () => {
+    const files = Object.fromEntries([1, 2, 3, 4].map((id) => [`all/node${id}/ibstat.txt`, ibstat(sampleHost(id))]));
+    const { hosts } = await readFiles(
+      { ...files, "all/a.txt": scan("aa", 1), "all/b.txt": scan("aa", 2), "c.txt": scan("bb", 3) },
+      "all",
+      "c.txt",
+    );
+    expect(hosts.map((one) => portsIn(one)[0].fabricId)).toEqual([
+      "00000000000000aa",
+      "00000000000000aa",
+      "00000000000000bb",
+      undefined,
+    ]);
+  });
+
+  test("alone, gives the hosts that it names", async () => {
+    expect(await hostIn(scan("aa", 5))).toMatchObject({
+      name: "node5",
+      devices: [{ name: "mlx5_0", ports: [{ lid: 5, rateGbps: 100 }] }],
+    });
+  });
+});
