@@ -2,7 +2,7 @@ import { split } from "shlex";
 import { messageOf, UsageError } from "../model/errors.js";
 import { shellCommand } from "../model/shell.js";
 
-export type Via = "local" | "ssh" | "srun" | "exec";
+type Via = "local" | "ssh" | "srun" | "exec";
 
 /** A way to start a program on a host, with its standard input and output connected. */
 export interface Transport {

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -48,19 +48,27 @@ function cluster(variables = {}) {
 const fates = (run) =>
   Object.fromEntries(run.json().hosts.map((host) => [host.name, host.unreachable ?? host.devices.length]));
 
-test("a host that refuses, hangs, dies or never stops costs only itself", () => {
+test("a host that refuses, dies or never stops costs only itself", () => {
   const { survey, running } = cluster();
-  const run = survey("--hosts", "refusing,hanging,dying,endless,chatty,lingering,n[1-34]", "--timeout", "15", "--json");
+  const run = survey("--hosts", "refusing,dying,endless,chatty,lingering,n[1-25]", "--json");
   expect(fates(run)).toEqual({
     refusing: "ssh: connect to host refusing port 22: Connection refused",
-    hanging: "no answer within 15 s",
     dying: expect.stringMatching(/^Connection to dying closed by remote host.*as far as "files"/),
     endless: "its answer is past the limit of 16 MiB of output from one host",
     chatty: 2,
     lingering: 2,
-    ...Object.fromEntries(Array.from({ length: 34 }, (_, at) => [`n${at + 1}`, 2])),
+    ...Object.fromEntries(Array.from({ length: 25 }, (_, at) => [`n${at + 1}`, 2])),
   });
   expect(run.status).toBe(1);
+  expect(running()).toEqual([]);
+});
+
+test("a host that hangs is given up at its deadline, and the next gets its turn", () => {
+  const { survey, running } = cluster();
+  expect(fates(survey("--hosts", "hanging,refusing", "--fanout", "1", "--timeout", "3", "--json"))).toEqual({
+    hanging: "no answer within 3 s",
+    refusing: expect.stringContaining("Connection refused"),
+  });
   expect(running()).toEqual([]);
 });
 
@@ -92,6 +100,20 @@ test("a snapshot reads back as it was saved", () => {
   const live = survey("--hosts", "n1", "-o", "snapshot.json", "--json").json();
   expect(live.hosts[0].collectedVia).toBe("ssh");
   expect(survey("--from", "snapshot.json", "--json").json()).toEqual(live);
+});
+
+test("the script's output reads back from behind pdsh's labels", () => {
+  const { root, env, survey } = cluster();
+  const input = survey("--script").stdout;
+  const output = execFileSync("/bin/sh", { input, env: { ...env, PATH: join(root, "bin") }, encoding: "utf8" });
+  writeFiles(root, { "facts.txt": output.replace(/^.+/gm, "n1: $&\nn2: $&").replace(/^\n/gm, "n1: \nn2: \n") });
+  const { hosts, remarks } = survey("--from", "facts.txt", "--json").json();
+  const { devices } = survey("--hosts", "n1", "--json").json().hosts[0];
+  expect(hosts).toMatchObject([
+    { name: "n1", devices },
+    { name: "n2", devices },
+  ]);
+  expect(remarks).toBeUndefined();
 });
 
 test("--exec fills in the host", () => {

@@ -186,7 +186,7 @@ test("reads several runs among other text, and proves no absence from one that i
   const output = runCollector(fakeHost());
   const cut = output.slice(0, output.indexOf("/gids/2"));
   expect(isCollectorOutput("see @wireup-survey 1")).toBe(false);
-  const [whole, part] = readCollectorOutput(`Welcome!${output}logout\n${cut}`, "paste");
+  const [whole, part] = readCollectorOutput(`Welcome!\n${output}logout\n${cut}`, "paste");
   expect(whole).toEqual(collect(fakeHost()));
   expect(part.remarks).toEqual(["the collector's output is cut short"]);
   expect(part.devices).toHaveLength(2);

@@ -1,5 +1,5 @@
 main() {
-  printf '\n@wireup-survey 1\n'
+  echo @wireup-survey 1
   program_path=$PATH library_path=$LD_LIBRARY_PATH python_path=$PYTHONPATH
   export LC_ALL=C PATH="$PATH:/usr/sbin:/sbin:/usr/bin:/bin"
   set +efu

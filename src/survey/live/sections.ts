@@ -28,7 +28,7 @@ export class Collected {
         folded = "";
       }
     }
-    this.root = Entry.rootOf({ files: filesIn(this.lines("files")), links: linksIn(this.lines("links")) });
+    this.root = treeOf(this.lines("links"), filesIn(this.lines("files")));
   }
 
   all(name: string): Section[] {
@@ -66,12 +66,13 @@ function filesIn(lines: readonly string[]): Map<string, string> {
   return files;
 }
 
-/** From `ls -l`. An entry that is no link is entered as one to a place of its own, so that it shows as present. */
-function linksIn(lines: readonly string[]): Map<string, string> {
-  return new Map(
-    lines.flatMap((line) => {
-      const [, path, target = `/present/${path}`] = / (sys\/\S+)(?: -> (\S+))?$/.exec(line) ?? [];
-      return path && (line.startsWith("l") || /\/(device\/net\/[^/]+|physfn)$/.test(path)) ? [[path, target]] : [];
-    }),
-  );
+/** From `ls -l`. An entry that is no link counts as an empty file, so that it shows as present. */
+function treeOf(listing: readonly string[], files: Map<string, string>): Entry {
+  const links = new Map<string, string>();
+  for (const line of listing) {
+    const [, path, target] = / (sys\/\S+)(?: -> (\S+))?$/.exec(line) ?? [];
+    if (path && target) links.set(path, target);
+    else if (path) files.set(path, "");
+  }
+  return Entry.rootOf({ files, links });
 }

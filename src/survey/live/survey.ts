@@ -20,7 +20,8 @@ export async function surveyHosts(request: SurveyRequest): Promise<Host[]> {
   const surveyed = new Map<string, Host>();
   // With --export=NONE, srun has no PATH to find sh on.
   const shell = [...prefix, "/bin/sh", "-s"];
-  const script = collectorScript(jobLines);
+  // A shell start-up file may have left its last line open.
+  const script = `echo\n${collectorScript(jobLines)}`;
   onProgress?.(0, hosts.length);
   await askHosts(transport, hosts, { shell, script, lastLine: LAST_LINE, fanout, timeoutSeconds }, (answer) => {
     surveyed.set(answer.host, hostOf(answer, transport));
