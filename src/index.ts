@@ -1,7 +1,9 @@
 export { type BenchOptions, bench } from "./commands/bench.js";
+export { type CausesOptions, causes } from "./commands/causes.js";
 export { type CheckOptions, check } from "./commands/check.js";
 export { type DiffOptions, diff } from "./commands/diff.js";
 export { type ExplainOptions, explain } from "./commands/explain.js";
+export { renderHtml } from "./commands/html.js";
 export { type PlanOptions, plan } from "./commands/plan.js";
 export { type ProbeOptions, probe } from "./commands/probe.js";
 export { type RunOptions, run } from "./commands/run.js";
@@ -9,6 +11,7 @@ export { collectorScript, type SurveyOptions, survey } from "./commands/survey.j
 export { LogReader } from "./explain/log-reader.js";
 export type { BenchReport } from "./model/bench-report.js";
 export { CAUSES, type CauseId } from "./model/causes.js";
+export type { CausesReport } from "./model/causes-report.js";
 export type { CheckReport, Selection } from "./model/check-report.js";
 export type { Cluster, Host } from "./model/cluster.js";
 export type { DiffReport } from "./model/diff-report.js";
@@ -18,4 +21,5 @@ export type { Finding } from "./model/finding.js";
 export { expandHosts, foldHosts } from "./model/hostlist.js";
 export type { Plan } from "./model/plan.js";
 export type { ProbeReport } from "./model/probe-report.js";
+export type { Report } from "./model/report.js";
 export type { RunReport } from "./model/run-report.js";

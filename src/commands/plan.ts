@@ -1,8 +1,9 @@
 import { pasteableCommand } from "../launch/apply.js";
+import type { CheckReport } from "../model/check-report.js";
 import { UsageError } from "../model/errors.js";
 import type { Plan } from "../model/plan.js";
 import { plan as planCluster } from "../plan/plan.js";
-import { loadSubject, type Subject } from "./check.js";
+import { checkSubject, loadSubject, type Subject } from "./check.js";
 import { writeAtomically } from "./files.js";
 import type { JobOptions } from "./job.js";
 import { type PlanOutputOptions, writePlanOutputs } from "./plan-outputs.js";
@@ -11,6 +12,8 @@ import type { SourceOptions } from "./source.js";
 export interface PlanOptions extends SourceOptions, JobOptions, PlanOutputOptions {
   /** Where to save the plan. */
   output?: string;
+  /** Gets the check of the job under the plan. */
+  onCheck?(report: CheckReport): void;
 }
 
 /** Works out the least settings under which `check` passes. */
@@ -20,6 +23,7 @@ export async function plan(options: PlanOptions): Promise<Plan> {
   }
   const subject = await loadSubject(options);
   const result = planSubject(subject);
+  options.onCheck?.(checkSubject(subject, result));
   if (options.output) await writeAtomically(options.output, `${JSON.stringify(result, null, 2)}\n`);
   const written = await writePlanOutputs(subject, result, options);
   return written.length > 0 ? { ...result, written } : result;

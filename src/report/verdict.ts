@@ -1,4 +1,12 @@
+import type { BenchReport } from "../model/bench-report.js";
+import { CAUSES } from "../model/causes.js";
 import type { CheckReport } from "../model/check-report.js";
+import { unique } from "../model/collections.js";
+import type { ExplainReport } from "../model/explain-report.js";
+import type { Finding } from "../model/finding.js";
+import { foldHostsBriefly } from "../model/hostlist.js";
+import type { ProbeReport } from "../model/probe-report.js";
+import type { RunReport } from "../model/run-report.js";
 import { count } from "../model/text.js";
 import { tally } from "./text/findings.js";
 
@@ -39,4 +47,44 @@ export function checkVerdict({ findings, selections, stacks, rails }: CheckRepor
   );
   const subject = stacks.length > 0 ? "this job will use RDMA" : "no fault found";
   return { tone: "good", text: `OK: ${subject} on ${hosts} and ${count(used.length, "rail")}${found}.` };
+}
+
+/** What was measured, then what was found. */
+function measured(text: string, findings: readonly Finding[], complete: boolean): Verdict {
+  const worst = (["error", "warning"] as const).find((tone) => findings.some(({ severity }) => severity === tone));
+  return {
+    tone: worst ?? (complete ? "good" : "note"),
+    text: findings.length > 0 ? `${text} ${tally(findings)}.` : text,
+  };
+}
+
+export function probeVerdict({ links, findings }: ProbeReport): Verdict {
+  if (links.length === 0) return measured("No link was tested.", findings, false);
+  const passed = links.filter(({ ok }) => ok).length;
+  const share = passed === links.length ? "All" : `${passed.toLocaleString("en-US")} of`;
+  return measured(`${share} ${count(links.length, "link")} carried data.`, findings, passed === links.length);
+}
+
+export function benchVerdict({ runs, findings }: BenchReport): Verdict {
+  if (runs.length === 0) return measured("Nothing was timed.", findings, false);
+  const benchmarks = count(unique(runs.map(({ benchmark }) => benchmark)).length, "benchmark");
+  const hosts = count(unique(runs.flatMap((run) => run.hosts)).length, "host");
+  return measured(`Timed ${benchmarks} on ${hosts}.`, findings, true);
+}
+
+export function explainVerdict({ diagnoses: [best] }: ExplainReport): Verdict {
+  // A log without a known message proves nothing, so its tone is never good.
+  if (!best) return { tone: "note", text: "The log shows no known failure." };
+  const where = best.hosts.length > 0 ? ` (${foldHostsBriefly(best.hosts, 40)})` : "";
+  return { tone: best.severity, text: `${best.confidence.toUpperCase()}: ${CAUSES[best.cause].title}${where}.` };
+}
+
+export function runVerdict({ launched, status, signal, stop, traffic, check }: RunReport): Verdict {
+  if (!launched) return { tone: "error", text: `${check ? `${checkVerdict(check).text} ` : ""}Not launched.` };
+  if (stop) return { tone: "error", text: "The job was stopped." };
+  if (signal) return { tone: "error", text: `The job was ended by ${signal}.` };
+  if (status !== 0) return { tone: "error", text: `The job failed with status ${status}.` };
+  return traffic?.transport === "tcp"
+    ? { tone: "warning", text: "The job succeeded, but the RDMA ports stayed idle." }
+    : { tone: "good", text: "The job succeeded." };
 }

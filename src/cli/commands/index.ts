@@ -1,5 +1,6 @@
 import type { Register } from "../options.js";
 import { registerBench } from "./bench.js";
+import { registerCauses } from "./causes.js";
 import { registerCheck } from "./check.js";
 import { registerDiff } from "./diff.js";
 import { registerExplain } from "./explain.js";
@@ -18,4 +19,5 @@ export const COMMANDS: Register[] = [
   registerExplain,
   registerBench,
   registerDiff,
+  registerCauses,
 ];

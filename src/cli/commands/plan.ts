@@ -1,3 +1,4 @@
+import type { CheckReport } from "../../model/check-report.js";
 import { examples, jobCommand, type Register } from "../options.js";
 import { emit } from "../output.js";
 
@@ -22,8 +23,12 @@ export const registerPlan: Register = (program, launch) => {
       const { renderPlan } = await import("../../report/text/plan.js");
       const { fails } = await import("../../model/findings.js");
       const { onProgress } = await import("../progress.js");
-      const result = await plan({ ...options, script, launch, onProgress });
-      await emit(result, renderPlan, options);
+      let underPlan: CheckReport | undefined;
+      const keep = (report: CheckReport): void => {
+        underPlan = report;
+      };
+      const result = await plan({ ...options, script, launch, onProgress, onCheck: options.html ? keep : undefined });
+      await emit(result, renderPlan, { ...options, underPlan });
       process.exitCode = Number(fails(result.unresolved, options.strict));
     });
 };

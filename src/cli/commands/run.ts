@@ -1,3 +1,5 @@
+import { messageOf } from "../../model/errors.js";
+import { printable } from "../../model/text.js";
 import { examples, jobCommand, positiveNumber, type Register } from "../options.js";
 import { emit, styleOf } from "../output.js";
 
@@ -37,7 +39,11 @@ export const registerRun: Register = (program, launch) => {
       // Once it is launched, the job owns standard output.
       if (options.json) say(`${outcome}${report.launched ? "\n" : ""}`);
       if (options.json || options.html || outcome) {
-        await emit(report, () => outcome, options, options.json && !report.launched ? process.stdout : process.stderr);
+        const stream = options.json && !report.launched ? process.stdout : process.stderr;
+        // A page that cannot be written must not change the job's exit status.
+        await emit(report, () => outcome, options, stream).catch((error) =>
+          say(`wireup: ${printable(messageOf(error))}`),
+        );
       }
       process.exitCode = report.status;
       const signal = RAISED_AGAIN.find((name) => name === report.signal);

@@ -29,12 +29,16 @@ export function renderCheck(report: CheckReport, style: Style): string {
 }
 
 function stackLines(stacks: readonly StackInUse[]): string[] {
-  if (stacks.length === 0) return [];
+  return stacks.length > 0 ? wrap(describeStacks(stacks)) : [];
+}
+
+export function describeStacks(stacks: readonly StackInUse[]): string {
+  if (stacks.length === 0) return "";
   const names = stacks.map(({ name, version }) => `${STACK_TITLES[name]}${version ? ` ${version}` : ""}`).join(", ");
   const proof = stacks.every(({ provenBy }) => provenBy === "lab")
     ? "model tested on software RDMA"
     : "model read from source, not run";
-  return wrap(`${names} (${proof})`);
+  return `${names} (${proof})`;
 }
 
 function railTable({ rails, stacks }: CheckReport, style: Style): string[] {

@@ -30,7 +30,7 @@ export function renderDiff(report: DiffReport, style: Style): string {
   });
   const hidden = groups.length - shown.length;
   return paragraphs(
-    [style.strong(verdict(report))],
+    [style.strong(diffVerdict(report))],
     [
       ...(report.addedHosts.length > 0 ? wrap(fold(report.addedHosts), "only in NEW  ") : []),
       ...(report.removedHosts.length > 0 ? wrap(fold(report.removedHosts), "only in OLD  ") : []),
@@ -40,7 +40,7 @@ export function renderDiff(report: DiffReport, style: Style): string {
   );
 }
 
-function verdict({ changes, compared }: DiffReport): string {
+export function diffVerdict({ changes, compared }: DiffReport): string {
   if (compared === 0) return "The two have no host in common.";
   const changed = unique(changes.flatMap(({ hosts }) => hosts)).length;
   return changed === 0

@@ -28,7 +28,7 @@ export function renderExplain(report: ExplainReport, style: Style): string {
 }
 
 /** Once a cause stands out, mere possibilities are noise. */
-function worthShowing(diagnoses: Diagnosis[]): Diagnosis[] {
+export function worthShowing(diagnoses: Diagnosis[]): Diagnosis[] {
   const firm = diagnoses.filter(({ confidence }) => confidence !== "possible");
   return (firm[0] === diagnoses[0] ? firm : diagnoses).slice(0, MOST_DIAGNOSES);
 }
@@ -50,14 +50,17 @@ function diagnosisLines(diagnosis: Diagnosis, withEvidence: boolean, style: Styl
   ];
 }
 
-function quoteLines({ file, line, text, count: repeats, hosts, event }: LogLine, lead: string, style: Style): string[] {
+export function placeOf({ file, line, count: repeats, hosts, event }: LogLine): string {
   const notes = [
     event.status ?? event.errno,
     repeats > 1 && count(repeats, "time"),
     hosts.length > 1 && `from ${foldHostsBriefly(hosts, 40)}`,
   ].filter(Boolean);
-  const place = `${file}:${line}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}`;
-  return [...wrap(place, lead).map(style.faint), ...wrap(text, `${" ".repeat(lead.length)}  `)];
+  return `${file}:${line}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}`;
+}
+
+function quoteLines(quote: LogLine, lead: string, style: Style): string[] {
+  return [...wrap(placeOf(quote), lead).map(style.faint), ...wrap(quote.text, `${" ".repeat(lead.length)}  `)];
 }
 
 function listing(title: string, quotes: (LogLine & { reason?: string })[], style: Style): string[] {

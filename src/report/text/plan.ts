@@ -37,24 +37,27 @@ export function planVerdict({ env, hosts, unresolved }: Plan): Verdict {
     : { tone: "good", text: "OK: this job needs no change." };
 }
 
+export function assignments(settings: EnvChanges): string[] {
+  return Object.entries(settings).map(([name, value]) =>
+    value === null ? `unset ${name}` : `${name}=${shellWord(value)}`,
+  );
+}
+
 /** Each change, under the hosts that it applies to. */
 export function changeLines({ env, hosts }: Changes, style: Style): string[] {
-  const assignments = (settings: EnvChanges): string[] =>
-    Object.entries(settings).map(
-      ([name, value]) => `  ${printable(value === null ? `unset ${name}` : `${name}=${shellWord(value)}`)}`,
-    );
+  const indented = (settings: EnvChanges): string[] => assignments(settings).map((line) => `  ${printable(line)}`);
   const groups = [
     ...groupBy(Object.entries(hosts), ([, own]) => JSON.stringify([own.env, Object.keys(own.files)])).values(),
   ];
   const shown = style.verbose ? groups : groups.slice(0, MOST_HOST_GROUPS);
   return [
-    ...(Object.keys(env).length > 0 ? ["On every host:", ...assignments(env)] : []),
+    ...(Object.keys(env).length > 0 ? ["On every host:", ...indented(env)] : []),
     ...shown.flatMap((alike) => [
       `On ${printable(foldHostsBriefly(alike.map(([host]) => host)))}:`,
       ...alike
         .slice(0, 1)
         .flatMap(([, own]) => [
-          ...assignments(own.env),
+          ...indented(own.env),
           ...Object.keys(own.files).map((name) => `  a new ${printable(name)}`),
         ]),
     ]),

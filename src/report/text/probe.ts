@@ -2,7 +2,8 @@ import { groupBy, unique } from "../../model/collections.js";
 import { type Link, railsOf } from "../../model/measurements.js";
 import type { ProbeReport } from "../../model/probe-report.js";
 import { count, figure } from "../../model/text.js";
-import { findingBlocks, tally } from "./findings.js";
+import { probeVerdict } from "../verdict.js";
+import { findingBlocks } from "./findings.js";
 import { paragraphs, table, wrap } from "./layout.js";
 import type { Style } from "./style.js";
 
@@ -36,7 +37,7 @@ function headed(rows: string[][], align: ("left" | "right")[], style: Style): st
   return body.length > 0 ? [style.faint(head), ...body] : [];
 }
 
-function railRows(links: readonly Link[]): string[][] {
+export function railRows(links: readonly Link[]): string[][] {
   const rows = [...groupBy(links, railsOf)].map(([rails, group]) => [
     rails,
     String(unique(group.map(({ from }) => from)).length),
@@ -56,29 +57,25 @@ function spread(measured: readonly (number | null)[]): string {
 }
 
 function linkRows(links: readonly Link[]): string[][] {
-  const end = (host: string, port: string, gidIndex?: number): string =>
-    `${host} ${port}${gidIndex === undefined ? "" : ` GID ${gidIndex}`}`;
-  const rows = [...groupBy(links, railsOf).values()]
-    .flat()
-    .map((link) => [
-      link.rail,
-      end(link.from, link.fromPort, link.fromGidIndex),
-      end(link.to, link.toPort, link.toGidIndex),
-      spread([link.latencyUs]),
-      spread([link.bandwidthMBps]),
-      link.faultOn ? "untested" : (link.fault ?? (link.ok ? "ok" : "failed")),
-    ]);
-  return [["rail", "from", "to", "us", "MB/s", "result"], ...rows];
+  return [["rail", "from", "to", "us", "MB/s", "result"], ...[...groupBy(links, railsOf).values()].flat().map(linkRow)];
 }
 
-function verdict({ links, findings }: ProbeReport, style: Style): string[] {
-  const passed = links.filter(({ ok }) => ok).length;
-  const cleared = links.filter(({ attempts, ok, fault }) => attempts && ok && !fault).length;
-  const retested = style.verbose && cleared > 0 ? ` (${cleared} after a retest)` : "";
-  const carried =
-    links.length === 0
-      ? "No link was tested."
-      : `${passed === links.length ? "All" : `${passed} of`} ${count(links.length, "link")} carried data${retested}.`;
-  const found = tally(findings);
-  return [found ? `${carried} ${style.strong(`${found}.`)}` : passed === links.length ? style.good(carried) : carried];
+export function linkRow(link: Link): string[] {
+  const end = (host: string, port: string, gidIndex?: number): string =>
+    `${host} ${port}${gidIndex === undefined ? "" : ` GID ${gidIndex}`}`;
+  return [
+    link.rail,
+    end(link.from, link.fromPort, link.fromGidIndex),
+    end(link.to, link.toPort, link.toGidIndex),
+    spread([link.latencyUs]),
+    spread([link.bandwidthMBps]),
+    link.faultOn ? "untested" : (link.fault ?? (link.ok ? "ok" : "failed")),
+  ];
+}
+
+function verdict(report: ProbeReport, style: Style): string[] {
+  const { tone, text } = probeVerdict(report);
+  const cleared = report.links.filter(({ attempts, ok, fault }) => attempts && ok && !fault).length;
+  const retested = style.verbose && cleared > 0 ? [`${count(cleared, "link")} passed after a retest.`] : [];
+  return [...retested, style.strong(style[tone](text))];
 }

@@ -3,7 +3,7 @@ import { foldHosts, foldHostsBriefly } from "../../model/hostlist.js";
 import type { RankState, RunReport, Stop, Traffic } from "../../model/run-report.js";
 import { shellCommand } from "../../model/shell.js";
 import { count, printable } from "../../model/text.js";
-import { checkVerdict } from "../verdict.js";
+import { checkVerdict, runVerdict } from "../verdict.js";
 import { renderCheck } from "./check.js";
 import { renderExplain } from "./explain.js";
 import { findingBlocks } from "./findings.js";
@@ -55,22 +55,28 @@ export function renderDecision({ launched, launch, warnings, check, plan }: Deci
   );
 }
 
-function rankLines(alike: RankState[], style: Style): string[] {
-  const [{ state, program, backtrace } = { state: "", program: "", backtrace: [] }] = alike;
+export function describeRanks(alike: RankState[]): string {
+  const [{ state, program } = { state: "", program: "" }] = alike;
   const numbers = unique(alike.flatMap(({ rank }) => (rank === undefined ? [] : String(rank))));
   const ranks = `rank${numbers.length > 1 ? "s" : ""} ${foldHosts(numbers).replace(/[[\]]/g, "")}`;
   const who = numbers.length > 0 ? ranks : `pid ${alike.map(({ pid }) => pid).join(", ")}`;
+  return `${who} on ${foldHostsBriefly(unique(alike.map(({ host }) => host)))}: ${program}, ${state}`;
+}
+
+function rankLines(alike: RankState[], style: Style): string[] {
+  const backtrace = alike[0]?.backtrace ?? [];
   const frames = style.verbose ? backtrace : backtrace.slice(-MOST_FRAMES);
-  return [
-    ...wrap(`${who} on ${foldHostsBriefly(unique(alike.map(({ host }) => host)))}: ${program}, ${state}`, "  "),
-    ...frames.flatMap((frame) => wrap(frame, "      ")).map(style.faint),
-  ];
+  return [...wrap(describeRanks(alike), "  "), ...frames.flatMap((frame) => wrap(frame, "      ")).map(style.faint)];
+}
+
+/** Ranks that spin in one call are caught at different depths of it. */
+export function rankGroups(ranks: readonly RankState[]): RankState[][] {
+  const outerCalls = ({ program, state, backtrace }: RankState): string => [program, state, backtrace.slice(-6)].join();
+  return [...groupBy(ranks, outerCalls).values()];
 }
 
 export function renderStop({ reason, ranks }: Stop, style: Style): string {
-  // Ranks that spin in one call are caught at different depths of it.
-  const outerCalls = ({ program, state, backtrace }: RankState): string => [program, state, backtrace.slice(-6)].join();
-  const groups = [...groupBy(ranks, outerCalls).values()];
+  const groups = rankGroups(ranks);
   const shown = style.verbose ? groups : groups.slice(0, MOST_RANK_GROUPS);
   const untraced = ranks.length > 0 && ranks.every(({ backtrace }) => backtrace.length === 0);
   return [
@@ -81,31 +87,33 @@ export function renderStop({ reason, ranks }: Stop, style: Style): string {
   ].join("\n");
 }
 
-function trafficLines({ transport, rails, includesIpoib }: Traffic, style: Style): string[] {
-  if (transport === "unknown") return wrap("The port counters could not be read on every host.", LEAD);
-  if (transport === "tcp") {
-    return wrap("The RDMA ports stayed idle, so what the hosts exchanged went over TCP.", LEAD).map(style.warning);
-  }
-  const rows = rails.map(({ name, ports, sentPackets, busyHosts }) => [
+export function describeTraffic({ transport, includesIpoib }: Traffic): string {
+  if (transport === "unknown") return "The port counters could not be read on every host.";
+  if (transport === "tcp") return "The RDMA ports stayed idle, so what the hosts exchanged went over TCP.";
+  const others = includesIpoib ? "other jobs' traffic and TCP over IPoIB" : "other jobs' traffic";
+  return `The RDMA ports sent this while the job ran. Their counters include ${others}.`;
+}
+
+function trafficLines(traffic: Traffic, style: Style): string[] {
+  const heading = wrap(describeTraffic(traffic), LEAD);
+  if (traffic.transport !== "rdma") return traffic.transport === "tcp" ? heading.map(style.warning) : heading;
+  const rows = traffic.rails.map(({ name, ports, sentPackets, busyHosts }) => [
     `  ${name}`,
     ports.join(","),
     count(sentPackets, "packet"),
     busyHosts.length > 0 ? `from ${foldHostsBriefly(busyHosts, 28)}` : "idle",
   ]);
-  const others = includesIpoib ? "other jobs' traffic and TCP over IPoIB" : "other jobs' traffic";
-  return [
-    ...wrap(`The RDMA ports sent this while the job ran. Their counters include ${others}.`, LEAD),
-    ...table(rows, ["left", "left", "right"]).map((line) => `  ${line.trimStart()}`),
-  ];
+  return [...heading, ...table(rows, ["left", "left", "right"]).map((line) => `  ${line.trimStart()}`)];
 }
 
-function failureBlocks({ status, signal, stop, explanation }: RunReport, style: Style): string[][] {
+function failureBlocks(report: RunReport, style: Style): string[][] {
+  const { explanation } = report;
   if (!explanation) return [];
-  const fate = stop ? "was stopped" : signal ? `was ended by ${signal}` : `failed with status ${status}`;
+  const { text } = runVerdict(report);
   const [first] = explanation.diagnoses;
-  if (!first) return [wrap(`The job ${fate}. Its output holds no failure that wireup knows.`, LEAD)];
+  if (!first) return [wrap(`${text} Its output holds no failure that wireup knows.`, LEAD)];
   const diagnoses = style.verbose || first.confidence === "possible" ? explanation.diagnoses : [first];
-  return [wrap(`The job ${fate}.`, LEAD).map(style.error), [renderExplain({ ...explanation, diagnoses }, style)]];
+  return [wrap(text, LEAD).map(style.error), [renderExplain({ ...explanation, diagnoses }, style)]];
 }
 
 /** What wireup says after the job. Empty where it has nothing to add. */

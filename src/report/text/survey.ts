@@ -20,19 +20,22 @@ export function renderSurvey({ hosts, remarks = [] }: Cluster, style: Style, sav
   const shown = style.verbose ? groups : groups.slice(0, GROUPS_SHOWN);
   const hidden = groups.slice(shown.length).flatMap(([, members]) => members.map(({ name }) => name));
   const fold = (names: string[]): string => (style.verbose ? foldHosts(names) : foldHostsBriefly(names));
-  const notices = [
-    ...byText(hosts, ({ name, unreachable }) => (unreachable ? [`not reached: ${anyHost(unreachable, name)}`] : [])),
-    ...byText(hosts, (host) => host.remarks ?? []),
-  ].map(([text, names]) => `${fold(names)}: ${text}`);
   return paragraphs(
-    wrap(summary(hosts, reached, savedAs)).map(style.strong),
+    wrap(surveySummary(hosts, reached, savedAs)).map(style.strong),
     ...shown.map(([text, members]) => [...wrap(fold(members.map(({ name }) => name))).map(style.strong), text]),
     hidden.length > 0 ? wrap(`Unlike these: ${fold(hidden)}. --verbose shows all.`) : [],
-    someOf([...notices, ...remarks], style).flatMap((notice) => wrap(notice, "- ")),
+    someOf([...noticesOf(hosts, fold), ...remarks], style).flatMap((notice) => wrap(notice, "- ")),
   );
 }
 
-function summary(hosts: readonly Host[], reached: readonly Host[], savedAs: string | undefined): string {
+export function noticesOf(hosts: readonly Host[], fold: (names: string[]) => string): string[] {
+  return [
+    ...byText(hosts, ({ name, unreachable }) => (unreachable ? [`not reached: ${anyHost(unreachable, name)}`] : [])),
+    ...byText(hosts, (host) => host.remarks ?? []),
+  ].map(([text, names]) => `${fold(names)}: ${text}`);
+}
+
+export function surveySummary(hosts: readonly Host[], reached: readonly Host[], savedAs?: string): string {
   const ports = reached.flatMap(({ devices }) => devices.flatMap((device) => device.ports));
   const active = ports.filter(({ state }) => state === "active").length;
   const lost = hosts.length - reached.length;
@@ -67,8 +70,19 @@ function someOf(notices: string[], { verbose }: Style): string[] {
 function describeHost(host: Host, verbose: boolean): string[] {
   const ports = portsOf(host);
   const rows = ports.length > 0 ? table([HEADINGS, ...ports.map((place) => portRow(place, verbose))]) : [];
+  const gids = ports.flatMap(({ name, port }) =>
+    verbose ? port.gids.map((gid) => [name, `GID ${gid.index}`, describeGid(gid), gid.netdev ?? ""]) : [],
+  );
+  return [
+    ...[...rows, ...table(gids)].map((row) => `  ${row}`),
+    ...hostFacts(host, verbose).flatMap(([label, text]) => (text ? wrap(text, `  ${label}:`.padEnd(12)) : [])),
+  ];
+}
+
+export function hostFacts(host: Host, verbose: boolean): [label: string, text: string | undefined][] {
+  const ports = portsOf(host);
   const adapters = host.devices.map(({ driver, firmware }) => [driver, firmware].filter(Boolean).join(" "));
-  const facts: [string, string | undefined][] = [
+  return [
     ["RDMA", ports.length > 0 ? undefined : host.devicesComplete ? "no devices" : "no devices seen"],
     ["adapters", listSome(unique(adapters).filter(Boolean))],
     ["system", [host.kernel && `Linux ${host.kernel}`, host.ofed].filter(Boolean).join(", ")],
@@ -83,16 +97,9 @@ function describeHost(host: Host, verbose: boolean): string[] {
         .join(" "),
     ],
   ];
-  const gids = ports.flatMap(({ name, port }) =>
-    verbose ? port.gids.map((gid) => [name, `GID ${gid.index}`, describeGid(gid), gid.netdev ?? ""]) : [],
-  );
-  return [
-    ...[...rows, ...table(gids)].map((row) => `  ${row}`),
-    ...facts.flatMap(([label, text]) => (text ? wrap(text, `  ${label}:`.padEnd(12)) : [])),
-  ];
 }
 
-function portRow(place: HostPort, verbose: boolean): string[] {
+export function portRow(place: HostPort, verbose: boolean): string[] {
   const { name, port, device } = place;
   const ethernet = device.transport === "iwarp" ? "iWARP" : "RoCE";
   const link = { infiniband: "IB", ethernet, unknown: "" }[port.linkLayer];

@@ -1,0 +1,10 @@
+// Writes schemas/ and docs/causes.md from the source.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { build } from "esbuild";
+
+const outfile = "build/generated.mjs";
+await build({ entryPoints: ["scripts/generated.ts"], outfile, bundle: true, format: "esm", packages: "external" });
+const { generatedFiles } = await import(`../${outfile}`);
+
+mkdirSync("schemas", { recursive: true });
+for (const [path, text] of await generatedFiles()) writeFileSync(path, text);

@@ -1,0 +1,70 @@
+import type { VNode } from "preact";
+import type { BenchReport, BenchRow, BenchRun } from "../../model/bench-report.js";
+import { groupBy, unique } from "../../model/collections.js";
+import { count, figure, formatBytes } from "../../model/text.js";
+import { benchVerdict } from "../verdict.js";
+import { Chart, ChartLegend, type Series } from "./chart.js";
+import { Findings } from "./findings.js";
+import { Page } from "./page.js";
+import { Fold, moment, Remarks, Section, Table } from "./parts.js";
+
+const TITLES: Record<BenchRun["benchmark"], string> = {
+  pingpong: "Ping-pong",
+  exchange: "Exchange",
+  allreduce: "Allreduce",
+  allgatherv: "Allgatherv",
+};
+
+export function BenchPage({ report }: { report: BenchReport }): VNode {
+  const { runs, findings, unchecked, measuredAt } = report;
+  const subject = `Measured ${moment(measuredAt)}. These are times of wireup's own RDMA library, not of an MPI library.`;
+  return (
+    <Page command="bench" verdict={benchVerdict(report)} subject={subject}>
+      <Findings findings={findings} />
+      {[...groupBy(runs, ({ benchmark }) => benchmark)].map(([benchmark, alike]) => (
+        <Benchmark title={TITLES[benchmark]} runs={alike} />
+      ))}
+      <Remarks title="Not checked" texts={unchecked} />
+    </Page>
+  );
+}
+
+function nameOf({ hosts, rails }: BenchRun): string {
+  return `${count(hosts.length, "rank")}, ${rails.length === 1 ? rails[0] : count(rails.length, "rail")}`;
+}
+
+function Benchmark({ title, runs }: { title: string; runs: BenchRun[] }): VNode {
+  const rankCounts = unique(runs.map(({ hosts }) => hosts.length));
+  const seriesOf = (measure: (row: BenchRow) => number | undefined): Series[] =>
+    runs.map((run, at) => ({
+      name: nameOf(run),
+      kind: rankCounts.length > 1 ? rankCounts.indexOf(run.hosts.length) : at,
+      dashed: run.rails.length > 1,
+      points: run.rows.map((row) => ({ bytes: row.bytes, value: measure(row) ?? 0 })),
+    }));
+  const times = seriesOf(({ maxUs }) => maxUs);
+  return (
+    <Section title={title}>
+      <ChartLegend series={times} />
+      <div class="charts">
+        <Chart title="Latency" unit="µs" series={times} logarithmic />
+        <Chart title="Bandwidth" unit="MB/s" series={seriesOf(({ bandwidthMBps }) => bandwidthMBps)} />
+      </div>
+      {runs.map((run) => (
+        <Fold summary={`Figures for ${nameOf(run)}`}>
+          <Table
+            label={`${title}, ${nameOf(run)}`}
+            headings={["Size", "Repetitions", "Least, µs", "Mean, µs", "Most, µs", "MB/s"]}
+            rows={run.rows.map(({ bytes, repetitions, minUs, meanUs, maxUs, bandwidthMBps }) => [
+              formatBytes(bytes),
+              ...[repetitions, minUs, meanUs, maxUs, bandwidthMBps].map((value) =>
+                value === undefined ? "-" : figure(value),
+              ),
+            ])}
+            figures={[0, 1, 2, 3, 4, 5]}
+          />
+        </Fold>
+      ))}
+    </Section>
+  );
+}

@@ -1,0 +1,62 @@
+import type { VNode } from "preact";
+import type { CheckReport, Choice } from "../../model/check-report.js";
+import { foldHostsBriefly } from "../../model/hostlist.js";
+import { STACK_TITLES } from "../../model/stack-names.js";
+import { describeStacks } from "../text/check.js";
+import { checkVerdict } from "../verdict.js";
+import { FindingsAndFabric } from "./fabric.js";
+import { Page } from "./page.js";
+import { clip, Field, Fold, lines, Remarks, Section, Some } from "./parts.js";
+
+const MOST_CHOICES = 40;
+
+export function CheckPage({ report }: { report: CheckReport }): VNode {
+  return (
+    <Page command="check" verdict={checkVerdict(report)} subject={describeStacks(report.stacks)}>
+      <FindingsAndFabric report={report} />
+      <Reasons report={report} />
+    </Page>
+  );
+}
+
+/** Why each host chooses as it does, and what could not be checked. */
+export function Reasons({ report: { choices, unchecked } }: { report: CheckReport }): VNode {
+  return (
+    <>
+      {choices.length > 0 && (
+        <Section title="Why these ports">
+          <Some of={choices} noun="choice" most={MOST_CHOICES}>
+            {(choice) => <ChoiceFold {...choice} />}
+          </Some>
+        </Section>
+      )}
+      <Remarks title="Not checked" texts={unchecked} />
+    </>
+  );
+}
+
+function ChoiceFold({ stack, hosts, path, reason, taken, rejected, settings }: Choice): VNode {
+  const ports = (some: Choice["taken"]): VNode[] =>
+    some.map(({ port, gidIndex, reason }) => (
+      <p>
+        <code>{clip(port)}</code>
+        {gidIndex !== undefined && `, GID index ${gidIndex}`}: {clip(reason)}
+      </p>
+    ));
+  return (
+    <Fold
+      summary={
+        <>
+          {STACK_TITLES[stack]} on <code>{clip(foldHostsBriefly(hosts))}</code>: {path}
+        </>
+      }
+    >
+      <dl>
+        <Field label="Why">{lines([reason])}</Field>
+        <Field label="Takes">{ports(taken)}</Field>
+        <Field label="Leaves">{ports(rejected)}</Field>
+        <Field label="Reads">{lines(settings)}</Field>
+      </dl>
+    </Fold>
+  );
+}

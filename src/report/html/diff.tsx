@@ -1,0 +1,57 @@
+import type { VNode } from "preact";
+import { groupBy } from "../../model/collections.js";
+import type { Change, DiffReport } from "../../model/diff-report.js";
+import { count } from "../../model/text.js";
+import { diffVerdict } from "../text/diff.js";
+import { Page } from "./page.js";
+import { Field, Hosts, moment, Section, Some, Table } from "./parts.js";
+
+const MOST_GROUPS = 50;
+
+export function DiffPage({ report }: { report: DiffReport }): VNode {
+  const { oldSurveyedAt, newSurveyedAt, addedHosts, removedHosts, changes } = report;
+  const subject = oldSurveyedAt && newSurveyedAt && `From ${moment(oldSurveyedAt)} to ${moment(newSurveyedAt)}`;
+  const groups = [...groupBy(changes, ({ hosts }) => hosts.join()).values()];
+  return (
+    <Page command="diff" verdict={{ text: diffVerdict(report) }} subject={subject}>
+      {addedHosts.length + removedHosts.length > 0 && (
+        <Section title="Hosts on one side">
+          <dl>
+            <Field label="Only in the new">{addedHosts.length > 0 && <Hosts names={addedHosts} />}</Field>
+            <Field label="Only in the old">{removedHosts.length > 0 && <Hosts names={removedHosts} />}</Field>
+          </dl>
+        </Section>
+      )}
+      {groups.length > 0 && (
+        <Section title="Changes">
+          <Some of={groups} noun="group" most={MOST_GROUPS}>
+            {(together) => <Changes changes={together} hosts={together[0]?.hosts ?? []} />}
+          </Some>
+        </Section>
+      )}
+    </Page>
+  );
+}
+
+function Changes({ hosts, changes }: { hosts: string[]; changes: Change[] }): VNode {
+  return (
+    <article class="card stack">
+      <div class="heading">
+        <b>
+          <Hosts names={hosts} />
+        </b>
+        <span class="aside">{count(hosts.length, "host")}</span>
+      </div>
+      <Table
+        label="Changes"
+        headings={["Of", "Fact", "Old", "New"]}
+        rows={changes.map(({ subject, fact, before, after }) => [
+          subject || "host",
+          fact,
+          String(before ?? "none"),
+          String(after ?? "none"),
+        ])}
+      />
+    </article>
+  );
+}

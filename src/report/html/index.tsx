@@ -1,0 +1,41 @@
+import type { VNode } from "preact";
+import { render } from "preact-render-to-string";
+import type { CheckReport } from "../../model/check-report.js";
+import type { Report } from "../../model/report.js";
+import { printable } from "../../model/text.js";
+import { BenchPage } from "./bench.js";
+import { CausesPage } from "./causes.js";
+import { CheckPage } from "./check.js";
+import { DiffPage } from "./diff.js";
+import { ExplainPage } from "./explain.js";
+import { PlanPage } from "./plan.js";
+import { ProbePage } from "./probe.js";
+import { RunPage } from "./run.js";
+import { SurveyPage } from "./survey.js";
+
+export function renderPage(report: Report, underPlan?: CheckReport): string {
+  // preact escapes markup. `printable` exposes the characters that would hide or reorder text.
+  return `<!doctype html>\n${printable(render(pageOf(report, underPlan)))}\n`;
+}
+
+function pageOf(report: Report, underPlan: CheckReport | undefined): VNode {
+  if (!("command" in report)) return <SurveyPage cluster={report} />;
+  switch (report.command) {
+    case "check":
+      return <CheckPage report={report} />;
+    case "plan":
+      return <PlanPage plan={report} check={underPlan} />;
+    case "probe":
+      return <ProbePage report={report} />;
+    case "run":
+      return <RunPage report={report} />;
+    case "explain":
+      return <ExplainPage report={report} />;
+    case "bench":
+      return <BenchPage report={report} />;
+    case "diff":
+      return <DiffPage report={report} />;
+    case "causes":
+      return <CausesPage report={report} />;
+  }
+}

@@ -1,0 +1,33 @@
+import { append } from "../../model/collections.js";
+import type { Finding } from "../../model/finding.js";
+
+export const MOST_FINDINGS = 100;
+
+/** Which findings, by their place in the list, concern a host or one of its ports. */
+export class Marks {
+  readonly #byHost = new Map<string, number[]>();
+
+  constructor(readonly findings: readonly Finding[]) {
+    for (const [index, { hosts }] of findings.slice(0, MOST_FINDINGS).entries()) {
+      for (const host of hosts) append(this.#byHost, host, index);
+    }
+  }
+
+  onHost(host: string): readonly number[] {
+    return this.#byHost.get(host) ?? [];
+  }
+
+  /** A finding may name a device without its port number. */
+  onPort(host: string, port: string): number[] {
+    const device = port.replace(/:\d+$/, "");
+    return this.onHost(host).filter((index) =>
+      this.findings[index]?.ports?.some((name) => name === port || name === device),
+    );
+  }
+}
+
+/** The attributes by which the page's script finds a part. The first finding starts out selected. */
+export function markable(indexes: readonly number[], kind = ""): { class?: string; "data-findings"?: string } {
+  const classes = `${kind} ${indexes.includes(0) ? "marked" : ""}`.trim();
+  return { class: classes || undefined, "data-findings": indexes.join(" ") || undefined };
+}

@@ -1,0 +1,187 @@
+import type { ComponentChildren, VNode } from "preact";
+import { foldHosts, foldHostsBriefly } from "../../model/hostlist.js";
+import { count } from "../../model/text.js";
+import type { Verdict } from "../verdict.js";
+
+const LONGEST_TEXT = 2000;
+const MOST_ITEMS = 100;
+
+interface Parent {
+  children?: ComponentChildren;
+}
+
+/** Keeps a page small whatever a host or a log says. */
+export function clip(text: string, most = LONGEST_TEXT): string {
+  return text.length <= most ? text : `${text.slice(0, most - 1)}…`;
+}
+
+export function Section({ title, children }: Parent & { title: string }): VNode {
+  return (
+    <section>
+      <h2>{title}</h2>
+      {children}
+    </section>
+  );
+}
+
+/** Text in which `backticks` mark code, as in the text report. */
+export function Prose({ text }: { text: string }): VNode {
+  const pieces = clip(text).split(/`([^`]+)`/);
+  return <>{pieces.map((piece, at) => (at % 2 ? <code>{piece}</code> : piece))}</>;
+}
+
+const SIGNS: Record<Verdict["tone"], string> = {
+  error: "M5 1h6l4 4v6l-4 4H5l-4-4V5zM5.5 5.5l5 5m0-5l-5 5",
+  warning: "M8 1.5l7 13H1zM8 6v4m0 2.2v.1",
+  note: "M8 1a7 7 0 100 14A7 7 0 008 1zM8 7.5v4m0-6.7v.1",
+  good: "M8 1a7 7 0 100 14A7 7 0 008 1zM4.8 8.2l2.3 2.3 4.2-4.7",
+};
+
+/** Each tone has a shape of its own, so that colour only repeats it. */
+export function Sign({ tone }: Pick<Verdict, "tone">): VNode {
+  return (
+    <svg class={`sign ${tone}`} viewBox="0 0 16 16" aria-hidden="true">
+      <path d={SIGNS[tone]} />
+    </svg>
+  );
+}
+
+/** A folded list of hosts. A long one is cut, and opens. */
+export function Hosts({ names }: { names: readonly string[] }): VNode {
+  const [brief, whole] = [foldHostsBriefly(names), foldHosts(names)];
+  if (brief === whole) return <code class="hosts">{clip(whole)}</code>;
+  return (
+    <details class="hosts">
+      <summary>
+        <code>{brief}</code>
+      </summary>
+      <code>{clip(whole)}</code>
+    </details>
+  );
+}
+
+/** Shell lines, never cut, so that they can be pasted. */
+export function Shell({ lines }: { lines: readonly string[] }): VNode {
+  return <pre class="shell">{lines.join("\n")}</pre>;
+}
+
+/** One row of a `dl`. It is left out where it has nothing to say. */
+export function Field({ label, children }: Parent & { label: string }): VNode | null {
+  if (![children].flat(2).some(Boolean)) return null;
+  return (
+    <>
+      <dt>{label}</dt>
+      <dd>{children}</dd>
+    </>
+  );
+}
+
+export function lines(texts: readonly string[]): VNode[] {
+  return texts.map((text) => (
+    <p>
+      <Prose text={text} />
+    </p>
+  ));
+}
+
+interface SomeProps<T> {
+  of: readonly T[];
+  noun: string;
+  most?: number;
+  children(item: T, index: number): ComponentChildren;
+}
+
+/** The first of a list that may be as long as the cluster is large, and how many are left out. */
+export function Some<T>({ of, noun, most = MOST_ITEMS, children }: SomeProps<T>): VNode {
+  return (
+    <>
+      {of.slice(0, most).map(children)}
+      <Omitted amount={of.length - most} noun={noun} />
+    </>
+  );
+}
+
+function Omitted({ amount, noun }: { amount: number; noun: string }): VNode | null {
+  if (amount <= 0) return null;
+  return (
+    <p class="aside">
+      {count(amount, `more ${noun}`)}: <code>--json</code> has all.
+    </p>
+  );
+}
+
+export function Remarks({ title, texts }: { title: string; texts: readonly string[] }): VNode | null {
+  if (texts.length === 0) return null;
+  return (
+    <Section title={title}>
+      <div class="remarks">
+        <Some of={texts} noun="line">
+          {(text) => lines([text])}
+        </Some>
+      </div>
+    </Section>
+  );
+}
+
+/** Holds what may be wider than a phone. The keyboard can scroll it. */
+export function Wide({ label, children }: Parent & { label: string }): VNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a scrolling region must take the focus
+    <section class="wide" aria-label={label} tabIndex={0}>
+      {children}
+    </section>
+  );
+}
+
+interface TableProps {
+  label: string;
+  headings: readonly string[];
+  rows: readonly (readonly ComponentChildren[])[];
+  /** The columns that hold numbers. */
+  figures?: readonly number[];
+}
+
+export function Table({ label, headings, rows, figures = [] }: TableProps): VNode {
+  const align = (column: number): string | undefined => (figures.includes(column) ? "figure" : undefined);
+  return (
+    <>
+      <Wide label={label}>
+        <table class="data">
+          <thead>
+            <tr>
+              {headings.map((heading, column) => (
+                <th scope="col" class={align(column)}>
+                  {heading}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {rows.slice(0, MOST_ITEMS).map((row) => (
+              <tr>
+                {row.map((cell, column) => (
+                  <td class={align(column)}>{typeof cell === "string" ? clip(cell, 300) : cell}</td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </Wide>
+      <Omitted amount={rows.length - MOST_ITEMS} noun="row" />
+    </>
+  );
+}
+
+export function Fold({ summary, children }: Parent & { summary: ComponentChildren }): VNode {
+  return (
+    <details class="fold">
+      <summary>{summary}</summary>
+      {children}
+    </details>
+  );
+}
+
+/** `2026-03-01 14:05 UTC`, from ISO 8601. */
+export function moment(time: string): string {
+  return time.replace(/T(\d\d:\d\d).*Z$/, " $1 UTC");
+}

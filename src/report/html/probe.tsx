@@ -1,0 +1,73 @@
+import type { VNode } from "preact";
+import { groupBy } from "../../model/collections.js";
+import { railsOf } from "../../model/measurements.js";
+import type { ProbeReport } from "../../model/probe-report.js";
+import { count } from "../../model/text.js";
+import { linkRow, railRows } from "../text/probe.js";
+import { probeVerdict } from "../verdict.js";
+import { Findings, Picture } from "./findings.js";
+import { worseFirst } from "./heat-grid.js";
+import { HeatLegend, HeatMap } from "./heat-map.js";
+import { Marks } from "./marks.js";
+import { Page } from "./page.js";
+import { Fold, moment, Remarks, Section, Some, Table } from "./parts.js";
+
+const MOST_MAPS = 36;
+const MOST_ROWS = 44;
+/** Of all maps together, which keeps the page small when every pair was tested. */
+const MOST_CELLS = 12_000;
+const MOST_LINKS = 100;
+
+export function ProbePage({ report }: { report: ProbeReport }): VNode {
+  const { links, findings, unchecked, engine, measuredAt } = report;
+  const subject = `Measured ${moment(measuredAt)}${engine ? ` by the ${engine} engine` : ""}`;
+  return (
+    <Page command="probe" verdict={probeVerdict(report)} subject={subject}>
+      <Findings findings={findings} selectable={links.length > 0} />
+      {links.length > 0 && <Maps {...report} />}
+      {links.length > 0 && <Figures {...report} />}
+      <Remarks title="Not checked" texts={unchecked} />
+    </Page>
+  );
+}
+
+function Maps({ links, findings }: ProbeReport): VNode {
+  const rails = [...groupBy(links, railsOf)];
+  const side = Math.min(MOST_ROWS, Math.floor(Math.sqrt(MOST_CELLS / Math.min(rails.length, MOST_MAPS))));
+  const marks = new Marks(findings);
+  return (
+    <Picture title="Bandwidth, host by host" findings={findings}>
+      <p class="aside">Rows send and columns receive, in MB/s. An empty cell is a pair that was not tested.</p>
+      <HeatLegend />
+      <div class="maps">
+        <Some of={rails} noun="rail" most={MOST_MAPS}>
+          {([rail, onRail]) => <HeatMap rail={rail} links={onRail} side={side} marks={marks} />}
+        </Some>
+      </div>
+    </Picture>
+  );
+}
+
+function Figures({ links }: ProbeReport): VNode {
+  const [, ...rails] = railRows(links);
+  const worst = links.toSorted(worseFirst).slice(0, MOST_LINKS);
+  const summary = `${worst.length < links.length ? "The worst" : "All"} ${count(worst.length, "link")}`;
+  return (
+    <Section title="Figures">
+      <Table
+        label="Rails"
+        headings={["Rail", "Hosts", "Links ok", "Latency, µs (range)", "MB/s (range)"]}
+        rows={rails}
+        figures={[1, 2, 3, 4]}
+      />
+      <Fold summary={summary}>
+        <Table
+          label="Links"
+          headings={["Rail", "From", "To", "µs", "MB/s", "Result", "Error"]}
+          rows={worst.map((link) => [...linkRow(link), link.error])}
+          figures={[3, 4]}
+        />
+      </Fold>
+    </Section>
+  );
+}

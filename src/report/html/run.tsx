@@ -1,0 +1,70 @@
+import type { VNode } from "preact";
+import type { RunReport, Stop, Traffic } from "../../model/run-report.js";
+import { shellCommand } from "../../model/shell.js";
+import { figure } from "../../model/text.js";
+import { describeStacks } from "../text/check.js";
+import { describeRanks, describeTraffic, rankGroups } from "../text/run.js";
+import { checkVerdict, runVerdict } from "../verdict.js";
+import { Reasons } from "./check.js";
+import { Explanation } from "./explain.js";
+import { FindingsAndFabric } from "./fabric.js";
+import { Page } from "./page.js";
+import { clip, Fold, Hosts, lines, Remarks, Section, Shell, Some, Table } from "./parts.js";
+import { PlanChanges } from "./plan.js";
+
+export function RunPage({ report }: { report: RunReport }): VNode {
+  const { launched, launch, warnings, check, plan, stop, explanation, traffic } = report;
+  return (
+    <Page command="run" verdict={runVerdict(report)} subject={check && describeStacks(check.stacks)}>
+      <Remarks title="Warnings" texts={warnings} />
+      {stop && <Stopped {...stop} />}
+      {explanation && <Explanation report={explanation} />}
+      <Section title="Launch command">
+        <div class="stack">
+          <Shell lines={[clip(shellCommand(launch), 20_000)]} />
+          {check && launched && lines([`The check before it said: ${checkVerdict(check).text}`])}
+        </div>
+      </Section>
+      {plan && <PlanChanges plan={{ ...plan, launch: undefined }} />}
+      {check && <FindingsAndFabric report={check} />}
+      {traffic && <Counters traffic={traffic} />}
+      {check && <Reasons report={check} />}
+    </Page>
+  );
+}
+
+function Stopped({ reason, ranks }: Stop): VNode {
+  return (
+    <Section title="Why wireup stopped it">
+      {lines([reason])}
+      <Some of={rankGroups(ranks)} noun="group" most={40}>
+        {(alike) => (
+          <Fold summary={clip(describeRanks(alike), 300)}>
+            <pre>{clip(alike[0]?.backtrace.join("\n") || "No backtrace.")}</pre>
+          </Fold>
+        )}
+      </Some>
+    </Section>
+  );
+}
+
+function Counters({ traffic }: { traffic: Traffic }): VNode {
+  return (
+    <Section title="Traffic">
+      {lines([describeTraffic(traffic)])}
+      {traffic.transport === "rdma" && (
+        <Table
+          label="Traffic"
+          headings={["Rail", "Ports", "Packets", "From"]}
+          rows={traffic.rails.map(({ name, ports, sentPackets, busyHosts }) => [
+            name,
+            ports.join(", "),
+            figure(sentPackets),
+            busyHosts.length > 0 ? <Hosts names={busyHosts} /> : "idle",
+          ])}
+          figures={[2]}
+        />
+      )}
+    </Section>
+  );
+}
