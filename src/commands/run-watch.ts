@@ -59,14 +59,15 @@ export async function hangAtDeadline(watch: Watch): Promise<Stop | undefined> {
   if (!(await outlasts(timeoutSeconds * 1000))) return undefined;
   const { asked, looks: first } = await lookAtHosts(options, job, mark);
   const everyHostAsked = options.hosts === undefined && options.hostfile === undefined && options.via !== "local";
+  const { diagnoses, logs } = reader.report();
+  const printed = logs.some(({ file, lines }) => file === "stdout" && lines > 0);
+  // A job that waits in Slurm's queue has no ranks either, and a container may hide them.
+  const outOfSight = job.container || options.exec !== undefined || (job.underSlurm && !inAllocation());
   const expected: Expectation = {
     hosts: asked,
-    // A job that waits in Slurm's queue has no ranks either, and one in a container may hide them.
-    ranksFindable: markReachesRanks(job) && everyHostAsked && !job.container && (!job.underSlurm || inAllocation()),
+    ranksFindable: markReachesRanks(job) && everyHostAsked && !outOfSight && !printed,
     overRdma: check?.selections.every(({ transport }) => transport !== "tcp" && transport !== "unknown") ?? false,
-    faultLogged: reader
-      .report()
-      .diagnoses.some(({ severity, cause }) => severity === "error" && cause !== "not-fabric"),
+    faultLogged: diagnoses.some(({ severity, cause }) => severity === "error" && cause !== "not-fabric"),
   };
   if (!suspicion(first, expected) || !(await outlasts(BETWEEN_LOOKS_MS))) return undefined;
   const { looks: second } = await lookAtHosts(options, job, mark);

@@ -1,12 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { isatty } from "node:tty";
-import { LogReader } from "../explain/log-reader.js";
 import type { Host } from "../model/cluster.js";
 import type { Job } from "../model/job.js";
 import { portsOf } from "../model/ports.js";
 import type { RunReport, Stop, Traffic } from "../model/run-report.js";
 import { type CallerState, callerState } from "../supervise/caller.js";
-import { type RunningJob, startLauncher } from "../supervise/launcher.js";
+import { startLauncher } from "../supervise/launcher.js";
 import { markName } from "../supervise/look.js";
 import { openOutput, type StreamName } from "../supervise/output.js";
 import { trafficOf } from "../supervise/traffic.js";
@@ -33,45 +32,40 @@ function watchedStreams({ launcher, command }: Job): StreamName[] {
 }
 
 async function supervise(options: RunOptions, job: Job, decision: Decision, caller: CallerState) {
-  const ended = new AbortController();
-  const id = randomUUID();
-  const reader = new LogReader();
+  const mark = randomUUID();
+  const output = openOutput(watchedStreams(job));
+  const running = await startLauncher({ words: decision.launch, mark: [markName(job), mark], caller, output });
+  // Loaded only now, so that the job does not wait for it.
+  const reader = new (await import("../explain/log-reader.js")).LogReader();
   const { startupTimeout: timeoutSeconds = 0 } = options;
   // With saved facts, wireup itself contacts no host.
   const reach: LiveOptions = options.from?.length ? { via: "local" } : options;
   const watch: Watch = {
     options: reach,
     job,
-    mark: id,
+    mark,
     check: decision.check,
     reader,
     timeoutSeconds,
-    ended: ended.signal,
+    ended: running.exited,
   };
   let stop: Stop | undefined;
   let flooded = false;
   const stopFor = (reason: Stop | undefined): void => {
-    if (!reason || stop || ended.signal.aborted) return;
+    if (!reason || stop || running.exited.aborted) return;
     stop = reason;
     options.onStop?.(reason);
     running.stop();
   };
-  const running: RunningJob = await startLauncher({
-    words: decision.launch,
-    mark: [markName(job), id],
-    caller,
-    output: openOutput(watchedStreams(job)),
-    onExit: () => ended.abort(),
-    onOutput(stream, chunk) {
-      reader.write(stream, chunk);
-      const flood = timeoutSeconds > 0 && !flooded ? reader.flood() : undefined;
-      if (!flood) return;
-      flooded = true;
-      void floodStop(watch, flood.text).then(stopFor);
-    },
-  });
   if (timeoutSeconds > 0) void hangAtDeadline(watch).then(stopFor);
-  return { ending: await running.ended, stop, reader };
+  const ending = await running.follow((stream, chunk) => {
+    reader.write(stream, chunk);
+    const flood = timeoutSeconds > 0 && !flooded ? reader.flood() : undefined;
+    if (!flood) return;
+    flooded = true;
+    void floodStop(watch, flood.text).then(stopFor);
+  });
+  return { ending, stop, reader };
 }
 
 async function trafficSince(

@@ -14,8 +14,6 @@ export interface Launch {
   mark: [name: string, value: string];
   caller: CallerState;
   output: Output;
-  onOutput: OutputListener;
-  onExit(): void;
 }
 
 export interface Ending {
@@ -27,8 +25,10 @@ export interface Ending {
 }
 
 export interface RunningJob {
-  /** Settles once the launcher has ended and its output has been passed on. */
-  ended: Promise<Ending>;
+  /** Fires as the launcher exits. */
+  exited: AbortSignal;
+  /** Passes the output on. Settles once the launcher has ended and all of it is through. */
+  follow(listener: OutputListener): Promise<Ending>;
   stop(): void;
 }
 
@@ -65,7 +65,7 @@ async function endStragglers(mark: string): Promise<void> {
 }
 
 /** Starts the launcher as the caller's shell would have, and stays between the two until it ends. */
-export async function startLauncher({ words, mark, caller, output, onOutput, onExit }: Launch): Promise<RunningJob> {
+export async function startLauncher({ words, mark, caller, output }: Launch): Promise<RunningJob> {
   const signals = await forwardSignals();
   const last = Math.max(2, ...caller.descriptors);
   const extra = Array.from({ length: last - 2 }, (_, index) => index + 3);
@@ -74,14 +74,15 @@ export async function startLauncher({ words, mark, caller, output, onOutput, onE
     stdio: [0, ...output.descriptors, ...extra.map((fd) => (caller.descriptors.includes(fd) ? fd : "ignore"))],
   });
   signals.attach(child);
-  const relays = output.relay(onOutput);
+  const exited = new AbortController();
+  const exit = once(child, "exit").finally(() => exited.abort());
   let killer: NodeJS.Timeout | undefined;
 
-  const end = async (): Promise<Ending> => {
+  const follow = async (listener: OutputListener): Promise<Ending> => {
+    const relays = output.relay(listener);
     try {
-      const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals | null];
+      const [code, signal] = (await exit) as [number | null, NodeJS.Signals | null];
       clearTimeout(killer);
-      onExit();
       const interrupted = signals.received.has("SIGINT") || signals.received.has("SIGTERM");
       const drained = (await Promise.all(relays.map((relay) => relay.drain()))).every(Boolean);
       // A daemon that a finished job started on purpose has let go of the output, and stays.
@@ -96,7 +97,8 @@ export async function startLauncher({ words, mark, caller, output, onOutput, onE
     }
   };
   return {
-    ended: end(),
+    exited: exited.signal,
+    follow,
     stop() {
       if (child.kill("SIGTERM")) killer ??= setTimeout(() => child.kill("SIGKILL"), LAUNCHER_GRACE_MS);
     },

@@ -79,7 +79,7 @@ function sameDestination(): boolean {
 export interface Output {
   /** The job's standard output and error. */
   descriptors: [number, number];
-  /** Call once the job has its descriptors. */
+  /** Call once the job has its descriptors. Until then, what it writes waits in the pipes. */
   relay(listener: OutputListener): Relay[];
 }
 

@@ -15,7 +15,7 @@ export type Looks = ReadonlyMap<string, Look>;
 export interface Expectation {
   /** How many hosts were asked. */
   hosts: number;
-  /** Any rank that exists would be found on those hosts. */
+  /** Any rank that exists would be found on those hosts, and none has printed anything. */
   ranksFindable: boolean;
   /** The check says that the hosts talk over RDMA. */
   overRdma: boolean;

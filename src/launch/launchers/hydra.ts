@@ -25,7 +25,7 @@ export const HYDRA_OPTIONS = optionTable({
     nameserver usize order-nodes rankmap prepend-pattern outfile-pattern errfile-pattern outfile errfile output-from
     gpus-per-proc|g gpu-subdevs-per-proc memory-alloc-kinds ckpoint-interval ckpoint-prefix ckpoint-num ckpointlib
     ranks-per-proc timeout`,
-  flag: `genvall genvnone envall envnone verbose|v debug prepend-rank|l print-all-exitcodes enable-x disable-x profile
+  flag: `version|info help genvall genvnone envall envnone verbose|v debug prepend-rank|l print-all-exitcodes enable-x disable-x profile
     enable-profile disable-profile disable-auto-cleanup enable-auto-cleanup disable-hostname-propagation
     enable-hostname-propagation pmi-port skip-launch-node hybrid-hosts report-bindings`,
 });

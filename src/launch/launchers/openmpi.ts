@@ -28,7 +28,7 @@ const OPTIONS = optionTable({
     output-directory display runtime-options|rtos tmpdir pset spawn-timeout forward-signals with-ft initial-errhandler
     stream-buffering arch file soft unset-env set-env exec-agent pmix-prefix app-pmix-prefix memory-alloc-kinds
     gpu-support dvm-uri num-sockets num-cores num-boards stride wait-to-connect num-connect-retries`,
-  flag: `allow-run-as-root oversubscribe nooversubscribe nolocal pernode bynode byslot bycore bysocket byboard loadbalance
+  flag: `version|V help allow-run-as-root oversubscribe nooversubscribe nolocal pernode bynode byslot bycore bysocket byboard loadbalance
     bind-to-core bind-to-socket bind-to-none bind-to-board use-hwthread-cpus report-bindings display-map display-topo
     display-allocation display-devel-allocation display-devel-map display-diffable-map tag-output timestamp-output xml
     merge-stderr-to-stdout noprefix do-not-launch do-not-resolve debug debug-devel|d debug-daemons debug-daemons-file

@@ -32,7 +32,7 @@ export const SRUN_OPTIONS = optionTable({
     image volume module uenv view auks`,
   optional: `immediate|I kill-on-bad-exit|K no-kill|k bcast compress exclusive external-launcher nice oom-kill-step overlap
     propagate pty resv-ports send-libs x11`,
-  flag: `preserve-env|E hold|H label|l overcommit|O quiet|Q oversubscribe|share|s unbuffered|u verbose|v disable-status|X
+  flag: `version|V help|h|usage preserve-env|E hold|H label|l overcommit|O quiet|Q oversubscribe|share|s unbuffered|u verbose|v disable-status|X
     no-allocate|Z async consolidate-segments contiguous exact interactive multi-prog quit-on-interrupt reboot spread-job
     spread-segments stepmgr test-only use-min-nodes wait-for-children whole
     container-mount-home no-container-mount-home container-remap-root no-container-remap-root container-entrypoint
