@@ -33,6 +33,8 @@ export function comparePairs(fabric: Fabric, a: Prediction, b: Prediction): Comp
   const result = everyPositionMeets(lanes, judge);
   const mayRefuse = typeof result === "object" && a.testsRoutes && result.ours.place.port.linkLayer === "ethernet";
   const refusal = mayRefuse ? anyPairMeets(lanes, judge) : undefined;
+  // With a rail lost, the route test finds the one that is left. Equal numbers of ports still pair in order.
+  if (refusal === "agree" && a.taken.length !== b.taken.length) return refusal;
   return typeof refusal === "object" ? refusal : result;
 }
 

@@ -72,3 +72,20 @@ test("beside NCCL, MPI over TCP is no alarm", () => {
   const env = mca({ pml: "ob1", btl: "tcp,self", btl_tcp_if_include: "10.0.0.0/24" });
   expect(alarms(checked(infiniband(), "openmpi@4.1.4 nccl", env))).toEqual([]);
 });
+
+test("under the OFI MTL of 4.1, unbound ranks may take any adapter", () => {
+  const found = (version, binding) => {
+    const job = { ranksPerHost: 1, command: ["mpirun", "--bind-to", binding, "./solver"] };
+    return alarms(checked(roce({ rails: 2 }), `openmpi@${version}`, mca({ pml: "cm", mtl: "ofi" }), job));
+  };
+  expect(found("4.1.4", "none")).toEqual([`warning subnet-mismatch ${ALL}`]);
+  expect([found("4.1.4", "core"), found("5.0.11", "none")]).toEqual([[], []]);
+});
+
+test("under the OFI MTL, hosts must take one provider", () => {
+  const having = (...components) => onHost({ libraries: [{ stack: "libfabric", foundBy: "installed", components }] });
+  const hosts = roce({ each: having("verbs"), odd: having("verbs", "psm3") });
+  const found = (more) => alarms(checked(hosts, "openmpi@5.0.11", mca({ pml: "cm", mtl: "ofi", ...more })));
+  expect(found()).toEqual(["error transport-unavailable node3"]);
+  expect(found({ mtl_ofi_provider_include: "verbs;ofi_rxm" })).toEqual([]);
+});

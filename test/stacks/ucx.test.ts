@@ -89,3 +89,29 @@ test("of two hosts, one may have cabled a port that the other never configured",
   const verdict = (odd) => alarms(checked(infiniband({ hosts: 2, rails: 2, odd }), "ucx@1.15"));
   expect([verdict(spare), verdict(unplugged)]).toEqual([[], ["warning port-down node2"]]);
 });
+
+test.each([
+  ["1.18", ["error port-down node3"]],
+  ["1.20", ["warning port-down node3"]],
+])("%s with the first of two isolated rails down on one host", (version, expected) => {
+  expect(alarms(checked(roce({ rails: 2, odd: onPort({ state: "down" }) }), `ucx@${version}`))).toEqual(expected);
+});
+
+test("a small MTU on one host's first rail crosses the rails, unless routes or NUMA distance decide", () => {
+  const hosts = (each = () => {}) =>
+    roce({ rails: 2, each: (made) => each(onHost({ collectedVia: "ssh" })(made)), odd: onPort({ activeMtu: 1024 }) });
+  const errors = (facts, version, env) => alarms(checked(facts, `ucx@${version}`, env), ["error"]);
+  expect(errors(hosts(), "1.13")).toEqual(["error subnet-mismatch node3"]);
+  expect(errors(hosts(), "1.13", { UCX_NET_DEVICES: "mlx5_0:1" })).toEqual([]);
+  expect(errors(hosts(), "1.20")).toEqual([]);
+  expect(errors(hosts(onDevice({ pci: { address: "0000:3b:00.0", numaNode: 1 } })), "1.13")).toEqual([]);
+});
+
+test("falling back to TCP needs a route to the peer's RDMA interface, before 1.20", () => {
+  const lose = (routes) => (made) => onPort({ state: "down" })(made) && onHost({ routes })(made);
+  const errors = (routes, version) => alarms(checked(roce({ odd: lose(routes) }), `ucx@${version}`), ["error"]);
+  const management = { to: "10.0.0.0/24", dev: "eth0" };
+  expect(errors([management], "1.13")).toEqual(["error subnet-mismatch node3"]);
+  expect(errors([management], "1.20")).toEqual([]);
+  expect(errors([management, { to: "0.0.0.0/0", dev: "eth0", via: "10.0.0.254" }], "1.13")).toEqual([]);
+});

@@ -16,8 +16,8 @@ export function checked(cluster, stacks = "", env = {}, { changes, ...job } = {}
   return check(cluster, jobWith(env, job), { stacks: specs(stacks), changes });
 }
 
-export function planned(cluster, stacks, env = {}) {
-  return plan(cluster, jobWith(env), { stacks: specs(stacks) });
+export function planned(cluster, stacks, env = {}, job = {}) {
+  return plan(cluster, jobWith(env, job), { stacks: specs(stacks) });
 }
 
 /** Errors and warnings as `error port-down node2`. Comparing the whole list also catches false alarms. */

@@ -123,7 +123,7 @@ function tcpReason({ label }: Provider, barring: Setting[], better: string | und
 
 function preferring(label: string, filters: Setting[]): Record<string, string> {
   const names = filters.length > 0 ? filters.map(({ name }) => name) : ["FI_PROVIDER"];
-  return Object.fromEntries(names.filter((name) => !name.endsWith("exclude")).map((name) => [name, label]));
+  return Object.fromEntries(names.map((name) => [name, label]));
 }
 
 /** The common rules report these. */

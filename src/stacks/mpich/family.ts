@@ -6,6 +6,7 @@ import { compareOfi } from "../libfabric/compare.js";
 import { libfabric } from "../libfabric/index.js";
 import { predicted, rejectAll } from "../prediction.js";
 import type { RankContext, Stack } from "../stack.js";
+import { compareUcx } from "../ucx/compare.js";
 import { ucx } from "../ucx/index.js";
 import type { Flavour } from "./cvars.js";
 import { type Netmod, netmodOf } from "./netmod.js";
@@ -26,7 +27,7 @@ export function mpichFamily(flavour: Flavour): Omit<Stack, "versions"> {
     },
     settings: (context) => layerOf(context)?.settings(context) ?? context.env,
     predict: (context) => predict(context, flavour),
-    compare: (outcomes) => [...compareOfi(outcomes), ...(ucx.compare?.(outcomes) ?? [])],
+    compare: (outcomes) => [...compareOfi(outcomes), ...compareUcx(outcomes)],
     steer: (outcome, ports) => layerOf(outcome.context)?.steer(outcome, ports) ?? [],
   };
 }

@@ -7,15 +7,17 @@ export interface OpenMpiBehaviour {
   ucxGate: boolean;
   openib: boolean;
   ofiMtl: boolean;
+  /** Under the OFI MTL an unbound rank picks its adapter by process id (get_package_rank). */
+  nicByPid: boolean;
 }
 
 /** From the components of 1.8.8, 4.1.8 and 5.0.10. */
 export const openMpiBehaviour = byVersion<OpenMpiBehaviour>([
-  { since: "1.8", ucx: "absent", ucxGate: false, openib: true, ofiMtl: false },
+  { since: "1.8", ucx: "absent", ucxGate: false, openib: true, ofiMtl: false, nicByPid: false },
   { since: "1.10", ucx: "optional", ofiMtl: true },
   { since: "4.0", ucx: "usual" },
   { since: "4.0.6", ucxGate: true },
-  { since: "4.1.0", ucxGate: false },
+  { since: "4.1.0", ucxGate: false, nicByPid: true },
   { since: "4.1.1", ucxGate: true },
-  { since: "5.0", openib: false },
+  { since: "5.0", openib: false, nicByPid: false },
 ]);

@@ -1,5 +1,7 @@
+import { compareOfi } from "../libfabric/compare.js";
 import { libfabric } from "../libfabric/index.js";
 import type { HostOutcome, Stack } from "../stack.js";
+import { compareUcx } from "../ucx/compare.js";
 import { ucx } from "../ucx/index.js";
 import { mcaSettings } from "./mca.js";
 import { compareOpenib, steerOpenib } from "./openib/index.js";
@@ -26,11 +28,14 @@ export const openmpi: Stack = {
   },
   settings: mcaSettings,
   predict: predictOpenMpi,
-  compare: (outcomes) =>
-    compareOpenib(
+  compare: (outcomes) => [
+    ...compareUcx(outcomes),
+    ...compareOfi(outcomes),
+    ...compareOpenib(
       outcomes.filter(({ prediction }) => prediction.path.includes("openib")),
       mcaSettings,
     ),
+  ],
   steer(outcome, ports) {
     const layer = driverLayer(outcome);
     return layer === "openib" ? steerOpenib(outcome, ports) : { ucx, libfabric }[layer].steer(outcome, ports);

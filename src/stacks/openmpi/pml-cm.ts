@@ -1,6 +1,8 @@
 import { describeSetting } from "../../model/setting.js";
 import { driverOf } from "../adapters.js";
 import { predictOfi } from "../libfabric/index.js";
+import type { Consumer } from "../libfabric/provider.js";
+import { PLAIN_CONSUMER } from "../libfabric/providers.js";
 import { predicted, screenPorts } from "../prediction.js";
 import type { Bid } from "./bid.js";
 import { MCA, parameter } from "./mca.js";
@@ -12,6 +14,16 @@ const PSM_MTLS = [
   { mtl: "psm2", driver: "hfi1", priority: 40 },
   { mtl: "psm", driver: "ib_qib", priority: 30 },
 ];
+
+const BY_PROCESS_ID: Consumer = {
+  ...PLAIN_CONSUMER,
+  chooseNics: (ports) => ({
+    ports,
+    pairing: "mostly-position",
+    reason: "an unbound rank picks an adapter by its process id",
+    passedOver: "",
+  }),
+};
 
 /** The `cm` PML bids with the priority of its best MTL. */
 export function cmBid(setup: Setup): Bid {
@@ -49,7 +61,9 @@ function ofiBid({ context, mca, mtl, pml, behaviour, built }: Setup): Bid {
   }
   const include = parameter(mca, "mtl_ofi_provider_include", "opal_common_ofi_provider_include");
   const exclude = parameter(mca, "mtl_ofi_provider_exclude", "opal_common_ofi_provider_exclude");
-  const found = predictOfi(context, include?.value || `^${exclude?.value ?? OFI_EXCLUDED}`);
+  const byPid = behaviour.nicByPid && /-bind-to[ =]none\b/.test(context.job.command.join(" "));
+  const providers = include?.value ? include : `^${exclude?.value ?? OFI_EXCLUDED}`;
+  const found = predictOfi(context, providers, byPid ? BY_PROCESS_ID : PLAIN_CONSUMER);
   const prediction = { ...found, path: `pml cm, mtl ${found.path}` };
   return found.transport === "none" ? { prediction, handicap: found.reason } : { prediction, priority: OFI_PRIORITY };
 }

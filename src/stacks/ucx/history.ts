@@ -12,6 +12,7 @@ export interface UcxBehaviour {
   /** `UCX_IB_ROCE_LOCAL_SUBNET` exists. */
   localSubnet: boolean;
   reachabilityMode: boolean;
+  tcpTestsRoutes: boolean;
   rendezvousRails: number;
 }
 
@@ -27,6 +28,7 @@ export const ucxBehaviour = byVersion<UcxBehaviour>([
     roceSubnets: false,
     localSubnet: false,
     reachabilityMode: false,
+    tcpTestsRoutes: false,
     rendezvousRails: 1,
   },
   { since: "1.5", gidClasses: [/IPv4/] },
@@ -34,6 +36,7 @@ export const ucxBehaviour = byVersion<UcxBehaviour>([
   { since: "1.11", readsFiles: true, negatesTls: true, localSubnet: true },
   { since: "1.18", roceSubnets: true },
   { since: "1.19", reachabilityMode: true },
+  { since: "1.20", tcpTestsRoutes: true },
   { since: "1.21", bareDeviceNames: true, gidClasses: [/v2 IPv4/, /v2 IPv6/, /v2/, /IPv4/, /IPv6/, /RoCE/] },
   { since: "1.22", deviceRanges: true },
 ]);

@@ -1,6 +1,6 @@
 import type { Host } from "../../model/cluster.js";
 import type { EnvChanges, Fault } from "../../model/finding.js";
-import { type HostPort, interfacesOf, portsOf } from "../../model/ports.js";
+import { type HostPort, interfacesOf, isRoce, mtuOf, portsOf } from "../../model/ports.js";
 import type { Prediction, TakenPort } from "../../model/prediction.js";
 import { describeSetting } from "../../model/setting.js";
 import { predicted, screenPorts } from "../prediction.js";
@@ -30,7 +30,7 @@ export function predictUcx(context: RankContext): Prediction {
     if ("why" in result) rejected.push({ place, ...result });
     else candidates.push({ place, reason: "among the fastest permitted ports", ...result });
   }
-  const taken = rankByRate(candidates, config.rails);
+  const taken = rankByRate(config.testsRoutes ? candidates : largerMtuFirst(host, candidates), config.rails);
   const tcp = config.permitsTransport("tcp") && permitsAnInterface(host, config);
   const transport = taken.length > 0 ? "rdma" : tcp ? "tcp" : "none";
   return predicted(host, {
@@ -97,6 +97,16 @@ function rankByRate(candidates: TakenPort[], rails: number): TakenPort[] {
       const isLane = rank < rails && rateOf(port) * SLOWEST_LANE_RATIO >= best;
       return isLane ? { ...port, reason: "a slower lane for large messages" } : { ...port, standby: true };
     });
+}
+
+/**
+ * The MTU enters a port's bandwidth (uct_ib_iface_query), so one port with a small MTU reorders a host's rails.
+ * That decides only where a live survey shows that no NUMA distance outweighs it.
+ */
+function largerMtuFirst({ collectedVia }: Host, ports: TakenPort[]): TakenPort[] {
+  const node = ports[0]?.place.device.pci?.numaNode;
+  const decides = ports.every(({ place }) => isRoce(place) && mtuOf(place) && place.device.pci?.numaNode === node);
+  return collectedVia && decides ? ports.sort((a, b) => (mtuOf(b.place) ?? 0) - (mtuOf(a.place) ?? 0)) : ports;
 }
 
 function permitsAnInterface(host: Host, { devices }: UcxConfig): boolean {
