@@ -4,8 +4,9 @@ import type { Diagnosis, ExplainReport, LogLine } from "../../model/explain-repo
 import { count, listSome } from "../../model/text.js";
 import { placeOf, worthShowing } from "../text/explain.js";
 import { explainVerdict } from "../verdict.js";
+import { CauseHeading } from "./findings.js";
 import { Page } from "./page.js";
-import { clip, Field, Fold, Hosts, lines, Prose, Section, Shell, Sign, Some } from "./parts.js";
+import { clip, Field, Fold, Hosts, lines, Prose, Section, Shell, Some } from "./parts.js";
 
 const MOST_QUOTES = 5;
 const MOST_ASIDE = 30;
@@ -54,9 +55,7 @@ function DiagnosisCard({ diagnosis, quoted }: { diagnosis: Diagnosis; quoted: Di
   const withEvidence = quoted === diagnosis;
   return (
     <article class="card">
-      <h3>
-        <Sign tone={severity} /> <span class={`level ${severity}`}>{confidence}</span> {CAUSES[cause].title}
-      </h3>
+      <CauseHeading tone={severity} level={confidence} cause={cause} />
       <p class="message">
         <Prose text={withEvidence ? message : CAUSES[cause].meaning} />
       </p>
@@ -72,9 +71,6 @@ function DiagnosisCard({ diagnosis, quoted }: { diagnosis: Diagnosis; quoted: Di
         <Field label="Facts">{lines(facts)}</Field>
         <Field label="Check">{next && <Shell lines={[next]} />}</Field>
         <Field label="Fix">{lines([fix])}</Field>
-        <Field label="Cause">
-          <code class="aside">{cause}</code>
-        </Field>
       </dl>
     </article>
   );

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
-import { CAUSES } from "../../model/causes.js";
-import type { Finding } from "../../model/finding.js";
+import { CAUSES, type CauseId } from "../../model/causes.js";
+import type { Finding, Severity } from "../../model/finding.js";
 import { foldHostsBriefly } from "../../model/hostlist.js";
 import { MOST_FINDINGS } from "./marks.js";
 import { clip, Field, Hosts, lines, Prose, Section, Shell, Sign, Some } from "./parts.js";
@@ -40,15 +40,22 @@ export function Picture(props: { title: string; findings: readonly Finding[]; ch
   );
 }
 
+export function CauseHeading({ tone, level, cause }: { tone: Severity; level: string; cause: CauseId }): VNode {
+  return (
+    <h3>
+      <Sign tone={tone} /> <span class={`level ${tone}`}>{level}</span> {CAUSES[cause].title}{" "}
+      <code class="aside id">{cause}</code>
+    </h3>
+  );
+}
+
 function FindingCard({ finding, index }: { finding: Finding; index: number | undefined }): VNode {
   const { severity, cause, hosts, message, evidence, consequence, fix, commands = [], blame } = finding;
   const caption = index === undefined ? undefined : captionOf(finding);
   return (
     <article class="card">
       <div class="heading">
-        <h3>
-          <Sign tone={severity} /> <span class={`level ${severity}`}>{severity}</span> {CAUSES[cause].title}
-        </h3>
+        <CauseHeading tone={severity} level={severity} cause={cause} />
         {caption && (
           <button
             type="button"
@@ -66,18 +73,16 @@ function FindingCard({ finding, index }: { finding: Finding; index: number | und
         <Prose text={message} />
       </p>
       <dl>
-        <Field label="Hosts">{hosts.length > 0 && <Hosts names={hosts} />}</Field>
+        <Field label="Hosts">
+          {hosts.length > 0 && <Hosts names={hosts} />}
+          {blame === "node" && hosts.length > 0 && <span class="aside"> (a fault of the node)</span>}
+        </Field>
         <Field label="Known">{finding.accepted && lines([finding.accepted])}</Field>
         <Field label="Seen">{lines(evidence)}</Field>
         <Field label="Effect">{lines([consequence])}</Field>
         <Field label="Fix">
           {lines([fix])}
           {commands.length > 0 && <Shell lines={commands} />}
-        </Field>
-        <Field label="Cause">
-          <p class="aside">
-            <code>{cause}</code>, in the {blame === "node" ? "node" : "job's set-up"}
-          </p>
         </Field>
       </dl>
     </article>

@@ -4,6 +4,7 @@ import { groupBy } from "../../model/collections.js";
 import { foldHosts } from "../../model/hostlist.js";
 import type { Plan } from "../../model/plan.js";
 import { shellCommand } from "../../model/shell.js";
+import { listSome } from "../../model/text.js";
 import { describeStacks } from "../text/check.js";
 import { assignments, planVerdict } from "../text/plan.js";
 import { FindingsAndFabric } from "./fabric.js";
@@ -34,7 +35,11 @@ export function PlanPage({ plan, check }: { plan: Plan; check?: CheckReport }): 
   );
 }
 
-export function PlanChanges({ plan: { env, hosts, reasons, costs, launch } }: { plan: Plan }): VNode | null {
+export function PlanChanges({
+  plan: { env, hosts, reasons, costs, launch, written = [] },
+}: {
+  plan: Plan;
+}): VNode | null {
   const groups = [...groupBy(Object.entries(hosts), ([, own]) => JSON.stringify(own)).values()];
   const everywhere = assignments(env);
   if (everywhere.length + groups.length === 0) return null;
@@ -55,6 +60,7 @@ export function PlanChanges({ plan: { env, hosts, reasons, costs, launch } }: { 
         <Field label="Launch">
           {command && <Shell lines={[command.length > LONGEST_COMMAND ? "wireup run --fix -- LAUNCH" : command]} />}
         </Field>
+        <Field label="Wrote">{clip(listSome(written))}</Field>
       </dl>
     </Section>
   );
