@@ -81,7 +81,7 @@ export const LIBRARIES = {
   },
   dapl: {
     title: "uDAPL 2.1.10 (dapltest)",
-    finished: /End Successfully/i,
+    finished: /^----- Stats ----/m,
     // wireup has no model of dapltest. Intel MPI 5 opens one named dat.conf entry in the same way.
     stack: "intelmpi@5.1",
     server: () => ["stdbuf", "-oL", "dapltest", "-T", "S", "-D", ENTRY],
@@ -102,17 +102,6 @@ export function surveyArguments(scenario) {
 }
 
 export function checkArguments(scenario) {
-  return [...stackOption(scenario), ...surveyArguments(scenario)];
-}
-
-/** Away from the lab, `mpirun --version` cannot tell whose launcher it is. */
-export function savedCheckArguments(scenario, snapshot) {
-  const { launcher } = LIBRARIES[scenario.library];
-  const options = launcher ? ["--launcher", launcher] : stackOption(scenario);
-  return ["--from", snapshot, ...options, "--", ...launchOf(scenario)];
-}
-
-function stackOption({ library }) {
-  const { stack } = LIBRARIES[library];
-  return stack ? ["--stack", stack] : [];
+  const { stack } = LIBRARIES[scenario.library];
+  return [...(stack ? ["--stack", stack] : []), ...surveyArguments(scenario)];
 }

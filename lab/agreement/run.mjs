@@ -1,10 +1,10 @@
-// Runs the scenarios that the cache lacks in the lab, scores all of them, and rewrites the table in docs/agreement.md.
+// Records in the lab what the cache lacks, scores the scenarios, and rewrites the tables in docs/agreement.md.
 import { execFileSync, spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { load, pathOf, save } from "./cache.mjs";
-import { LIBRARIES, savedCheckArguments } from "./libraries.mjs";
+import { load, pathOf } from "./cache.mjs";
+import { LIBRARIES, launchOf } from "./libraries.mjs";
 import { SCENARIOS } from "./scenarios.mjs";
 import { disagreementOf } from "./score.mjs";
 import { describeRun, writeTable } from "./table.mjs";
@@ -14,7 +14,7 @@ const path = (name) => fileURLToPath(new URL(`../../${name}`, import.meta.url));
 const { values: options, positionals: patterns } = parseArgs({
   allowPositionals: true,
   options: {
-    steps: { type: "string", default: "observation,snapshot,prediction" },
+    steps: { type: "string", default: "observation,snapshot" },
     fresh: { type: "boolean" },
     rescore: { type: "boolean" },
     seconds: { type: "string" },
@@ -29,47 +29,47 @@ function damage({ state }) {
 }
 
 function record() {
-  if (options.fresh)
-    for (const scenario of chosen) for (const step of steps) rmSync(pathOf(scenario, step), { force: true });
-  const isPending = (scenario) => steps.some((step) => !load(scenario, step));
-  const pending = chosen.filter(isPending).sort((a, b) => damage(a) - damage(b));
+  for (const scenario of options.fresh ? chosen : []) {
+    for (const step of steps) rmSync(pathOf(scenario, step), { force: true });
+  }
+  const stopAt = Date.now() + Number(options.seconds ?? 14_400) * 1000;
+  const pending = chosen.filter((scenario) => steps.some((step) => !load(scenario, step)));
   const packages = new Set(pending.flatMap(({ library }) => LIBRARIES[library].conda ?? []));
   if (packages.size > 0) execFileSync(path("lab/conda.sh"), [...packages], { stdio: "inherit" });
   for (const swapped of ["", "2"]) {
     const batch = pending.filter(({ state }) => state.startsWith("cables swapped") === Boolean(swapped));
-    if (batch.length === 0) continue;
-    const seconds = options.seconds && Number(options.seconds);
-    const order = JSON.stringify({ names: batch.map(({ name }) => name), steps, seconds });
+    if (batch.length === 0 || Date.now() > stopAt) continue;
+    const names = batch.sort((a, b) => damage(a) - damage(b)).map(({ name }) => name);
+    const order = JSON.stringify({ names, steps, stopAt });
     const env = { LAB_TIMEOUT: "14400", ...process.env, LAB_HOSTS: "2", LAB_SWAPPED: swapped, AGREEMENT_RECORD: order };
     spawnSync(path("lab/test.sh"), ["agreement"], { env, stdio: "inherit" });
-    if (seconds) break;
   }
 }
 
-function rescore() {
-  for (const scenario of chosen.filter((candidate) => load(candidate, "snapshot"))) {
-    const saved = savedCheckArguments(scenario, pathOf(scenario, "snapshot"));
-    const check = spawnSync(process.execPath, [path("dist/wireup.js"), "check", "--json", ...saved], {
-      encoding: "utf8",
-    });
-    if (!check.stdout) throw new Error(`${scenario.name}: ${check.stderr}`);
-    save(scenario, "prediction", JSON.parse(check.stdout));
+async function score() {
+  const { check } = await import(path("dist/index.js"));
+  const rows = [];
+  const unrecorded = [];
+  for (const scenario of chosen) {
+    const observation = load(scenario, "observation");
+    if (!observation || !load(scenario, "snapshot")) {
+      unrecorded.push(scenario.name);
+      continue;
+    }
+    // Away from the lab, `mpirun --version` cannot tell whose launcher it is.
+    const { launcher, stack } = LIBRARIES[scenario.library];
+    const from = [pathOf(scenario, "snapshot")];
+    const report = await check({ from, launcher, stack: stack && [stack], launch: launchOf(scenario) });
+    rows.push({ scenario, observation, report, disagreement: disagreementOf(scenario, observation, report) });
   }
+  const wrong = rows.filter(({ disagreement }) => disagreement);
+  for (const row of wrong)
+    console.log(`${row.scenario.name}: ${row.disagreement}: ${describeRun(row).join("; check: ")}`);
+  console.log(`${rows.length - wrong.length} of ${rows.length} agree; ${unrecorded.length} not yet recorded`);
+  if (patterns.length === 0 && rows.length > 0) writeTable(path("docs/agreement.md"), rows, unrecorded);
+  const falseError = wrong.some(({ disagreement }) => disagreement === "false error");
+  return unrecorded.length === 0 && !falseError && wrong.length <= rows.length * (1 - TARGET);
 }
 
-if (options.rescore) rescore();
-else record();
-
-const rows = chosen.flatMap((scenario) => {
-  const [observation, report] = [load(scenario, "observation"), load(scenario, "prediction")];
-  if (!observation || !report) return [];
-  return { scenario, observation, report, disagreement: disagreementOf(scenario, observation, report) };
-});
-const wrong = rows.filter(({ disagreement }) => disagreement);
-for (const row of wrong)
-  console.log(`${row.scenario.name}: ${row.disagreement}: ${describeRun(row).join("; check: ")}`);
-console.log(`${rows.length - wrong.length} of ${rows.length} agree; ${chosen.length - rows.length} not yet recorded`);
-if (rows.length === SCENARIOS.length) writeTable(path("docs/agreement.md"), rows);
-
-const falseError = wrong.some(({ disagreement }) => disagreement === "false error");
-if (rows.length < chosen.length || falseError || wrong.length > rows.length * (1 - TARGET)) process.exitCode = 1;
+if (!options.rescore) record();
+if (!options.seconds && !(await score())) process.exitCode = 1;

@@ -43,14 +43,14 @@ function totals(title, rows) {
   ];
 }
 
-export function writeTable(page, rows) {
+export function writeTable(page, rows, unrecorded) {
   const groups = Object.entries(LIBRARIES).map(([name, { title }]) => [
     title,
     rows.filter(({ scenario }) => scenario.library === name),
   ]);
   const summary = markdown(
     ["Library", "Scenarios", "Healthy", "Jobs that work", "Agree", "False errors"],
-    [...groups, ["**All**", rows]].map((group) => totals(...group)),
+    [...groups, ["**All**", rows]].filter(([, members]) => members.length > 0).map((group) => totals(...group)),
   );
   const details = groups.map(([title, members]) => {
     const lines = members.map((row) => [
@@ -62,7 +62,8 @@ export function writeTable(page, rows) {
     ]);
     return `### ${title}\n\n${markdown(["Scenario", "Hosts", "Settings", "Real job", "Check", "Agree"], lines)}`;
   });
-  const text = [summary, ...details].join("\n\n");
+  const missing = unrecorded.length > 0 ? [`Not yet run: ${unrecorded.map((name) => `\`${name}\``).join(", ")}.`] : [];
+  const text = [summary, ...missing, ...details].join("\n\n");
   writeFileSync(
     page,
     readFileSync(page, "utf8").replace(GENERATED, (_, start, end) => `${start}\n${text}\n\n${end}`),

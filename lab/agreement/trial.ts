@@ -10,7 +10,7 @@ import { STATES } from "./states.js";
 
 const HOSTS = ["node1", "node2"];
 const RING = fileURLToPath(new URL("../ring.c", import.meta.url));
-/** Four times the slowest healthy job. */
+/** Four times the slowest healthy job on an idle machine. */
 const HANG_SECONDS = Number(process.env.AGREEMENT_HANG_SECONDS ?? 45);
 const LOG_BYTES = 30_000;
 

@@ -18,14 +18,13 @@ const SUBSET = [
   "dapl/cma",
   "dapl/scm-device-missing",
 ];
-const STEPS = { observation: observe, snapshot, prediction: predict };
+const STEPS = { observation: observe, snapshot };
 const named = (name) => SCENARIOS.find((scenario) => scenario.name === name);
 
 if (process.env.AGREEMENT_RECORD) {
-  const { names, steps, seconds } = JSON.parse(process.env.AGREEMENT_RECORD);
-  const started = Date.now();
+  const { names, steps, stopAt } = JSON.parse(process.env.AGREEMENT_RECORD);
   test.for(names)("records %s", async (name, { skip }) => {
-    skip(seconds !== undefined && Date.now() - started > seconds * 1000);
+    skip(Date.now() > stopAt);
     const scenario = named(name);
     const missing = steps.filter((step) => !load(scenario, step));
     if (missing.length > 0) await prepare(scenario);
