@@ -9,7 +9,7 @@ import { QueuePair } from "../native/queue-pair.js";
 import type { Pointer } from "../native/structs.js";
 import { MAGIC } from "../protocol/handshake.js";
 import { Lane } from "../protocol/lane.js";
-import { ackTimeoutCode, withinLimits } from "../protocol/sizes.js";
+import { ackTimeoutCode, RETRY_COUNT, withinLimits } from "../protocol/sizes.js";
 import type { Sizes } from "../types.js";
 import { WRONG_TOKEN } from "./greet.js";
 
@@ -115,7 +115,10 @@ export class CmRail {
   bringUp(queuePair: QueuePair, mtu: number, retryMs: number): void {
     for (const state of [C.IBV_QPS_INIT, C.IBV_QPS_RTR, C.IBV_QPS_RTS]) {
       const { attributes, mask } = this.id.qpAttributes(state, this.place("connect"));
-      queuePair.modify({ ...attributes, path_mtu: mtuCode(mtu), timeout: ackTimeoutCode(retryMs) }, mask);
+      queuePair.modify(
+        { ...attributes, path_mtu: mtuCode(mtu), timeout: ackTimeoutCode(retryMs), retry_cnt: RETRY_COUNT },
+        mask,
+      );
     }
   }
 }

@@ -9,8 +9,8 @@ import { WRONG_TOKEN } from "./greet.js";
 /** A control connection over a socket or any other stream. It reads all that the stream brings, and never ends it. */
 export function streamControl(stream: Duplex): Control {
   const lines = createInterface({ input: stream, crlfDelay: Infinity });
-  // readline passes the stream's errors on, and one between two receives would otherwise end the process.
-  lines.on("error", () => {});
+  // A broken stream fails the next receive. Unheard, its error, which readline repeats, would end the process.
+  for (const source of [stream, lines]) source.on("error", () => {});
   stream.once("close", () => lines.close());
   const next = lines[Symbol.asyncIterator]();
   return {

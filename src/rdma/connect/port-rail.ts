@@ -6,7 +6,7 @@ import { type Context, mtuCode, openDevice } from "../native/devices.js";
 import { QueuePair } from "../native/queue-pair.js";
 import { defaultGid, gidBytes } from "../protocol/gids.js";
 import { Lane } from "../protocol/lane.js";
-import { ackTimeoutCode, agree, withinLimits } from "../protocol/sizes.js";
+import { ackTimeoutCode, agree, RETRY_COUNT, withinLimits } from "../protocol/sizes.js";
 import type { Gid, Port, PortRail, Sizes } from "../types.js";
 
 /** What the peer needs to address a queue pair. */
@@ -124,7 +124,7 @@ export class PortEnd {
       },
       RTR_MASK,
     );
-    const retries = { timeout: ackTimeoutCode(retryMs), retry_cnt: 7, rnr_retry: 6 };
+    const retries = { timeout: ackTimeoutCode(retryMs), retry_cnt: RETRY_COUNT, rnr_retry: 6 };
     queuePair.modify({ qp_state: C.IBV_QPS_RTS, sq_psn: details.firstPsn, max_rd_atomic: 1, ...retries }, RTS_MASK);
     return lane;
   }

@@ -51,7 +51,7 @@ export const COMPLETION_STATUSES = [
   ["IBV_WC_LOC_QP_OP_ERR", "the adapter refused a work request"],
   ["IBV_WC_LOC_EEC_OP_ERR", "the adapter refused a work request"],
   ["IBV_WC_LOC_PROT_ERR", "a local buffer is not registered"],
-  ["IBV_WC_WR_FLUSH_ERR", "the connection ended"],
+  ["IBV_WC_WR_FLUSH_ERR", "the queue pair stopped working"],
   ["IBV_WC_MW_BIND_ERR", "a memory window could not be bound"],
   ["IBV_WC_BAD_RESP_ERR", "the peer's adapter answered wrongly"],
   ["IBV_WC_LOC_ACCESS_ERR", "a local buffer is protected"],

@@ -69,9 +69,11 @@ function layOut() {
 /** The low and high words of an address. Sums of bigints would allocate on every post. */
 const halves = (address: bigint): Uint32Array => new Uint32Array(BigUint64Array.of(address).buffer);
 
-function completionError(status: number): RdmaError {
+/** Only iWARP flushes a queue pair because its peer has left. Elsewhere a flush follows a fault on the rail. */
+function completionError(status: number, context: Pointer): RdmaError {
   const [name, reason] = COMPLETION_STATUSES[status] ?? [`completion status ${status}`, "a work request failed"];
-  return new RdmaError(status === C.IBV_WC_WR_FLUSH_ERR ? "disconnected" : "completion", reason, {
+  const iwarp = read("ibv_device", read("ibv_context", context).device).transport_type === C.IBV_TRANSPORT_IWARP;
+  return new RdmaError(iwarp && status === C.IBV_WC_WR_FLUSH_ERR ? "disconnected" : "completion", reason, {
     step: "send",
     status: name,
   });
@@ -148,7 +150,7 @@ export class WorkQueues implements Wire {
       for (let index = 0, word = at.completion; index < count; index++, word += at.completionWords) {
         const status = words[word + at.status] as number;
         const id = words[word + at.completionId] as number;
-        if (status !== 0) completions.failed(completionError(status));
+        if (status !== 0) completions.failed(completionError(status, this.handles.context));
         else if (id === SEND_ID) completions.sent();
         else if (id === WRITE_ID) completions.written();
         else completions.received(id, words[word + at.byteCount] as number);

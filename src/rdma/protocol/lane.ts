@@ -185,9 +185,9 @@ export class Lane implements Completions {
     this.repost(slot);
   }
 
-  /** Keeps the first failure, unless that only says that the connection ended and this one says why. */
+  /** Keeps the first failure, unless that only says that the queue pair has stopped and this one may say why. */
   failed(error: RdmaError): void {
-    if (this.failure && !(this.failure.code === "disconnected" && error.code === "completion")) return;
+    if (this.failure && !/^(IBV_WC_WR_FLUSH_ERR|errno )/.test(this.failure.status ?? "")) return;
     this.failure = error.at({ rail: this.info.name });
   }
 

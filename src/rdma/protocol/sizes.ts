@@ -100,7 +100,10 @@ export function memoryMap(sizes: Sizes): MemoryMap {
   };
 }
 
-/** The `timeout` of a queue pair, 4.096 µs times a power of two, with which its eight tries last about `retryMs`. */
+/** One less than the most, which Soft-RoCE takes to mean for ever (rxe_completer, Linux 6.12). */
+export const RETRY_COUNT = 6;
+
+/** The `timeout` of a queue pair, 4.096 µs times a power of two, with which all its tries last about `retryMs`. */
 export function ackTimeoutCode(retryMs: number): number {
-  return Math.min(31, Math.max(1, Math.round(Math.log2(retryMs / 8 / 0.004096))));
+  return Math.min(31, Math.max(1, Math.round(Math.log2(retryMs / (RETRY_COUNT + 1) / 0.004096))));
 }
