@@ -62,11 +62,12 @@ function writeConfiguration() {
 }
 
 function startHosts() {
-  sh("mount -t tmpfs run /run; ip link add hub type bridge; ip addr add 10.77.0.1/16 dev hub; ip link set hub up");
+  sh("mount -t tmpfs run /run");
   mkdirSync("/run/sshd");
   for (const id of ids) {
-    sh(`ip netns add h${id}; ip link add v${id} master hub up type veth peer name eth0 netns h${id}
-      ip -n h${id} addr add ${addressOf(id)}/16 dev eth0; ip -n h${id} link set eth0 up
+    sh(`ip netns add h${id}; ip link add v${id} up type veth peer name eth0 netns h${id}
+      ip addr add 10.77.0.1 peer ${addressOf(id)} dev v${id}
+      ip -n h${id} addr add ${addressOf(id)} peer 10.77.0.1 dev eth0; ip -n h${id} link set eth0 up
       ip netns exec h${id} /usr/sbin/sshd -f ${folder}/sshd_config`);
   }
 }
@@ -83,7 +84,11 @@ async function timed(words, input = "") {
 async function survey(prefix, ...options) {
   const hosts = ["--hosts", `${prefix}[1-${hostCount}]`, "--fanout", `${FANOUT}`];
   const { seconds, output } = await timed([process.execPath, WIREUP, "survey", "--json", ...hosts, ...options]);
-  return { seconds, answers: JSON.parse(output).hosts.filter(({ devices }) => devices.length === 8).length };
+  const all = JSON.parse(output).hosts;
+  const lost = all.filter(({ devices }) => devices.length !== 8);
+  const unexpected = lost.filter(({ name }) => prefix === "node" || !faultPortOf(Number(name.slice(prefix.length))));
+  for (const { name, unreachable } of unexpected.slice(0, 3)) console.error(`${name}: ${unreachable}`);
+  return { seconds, answers: all.length - lost.length };
 }
 
 async function clush() {

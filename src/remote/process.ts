@@ -40,8 +40,11 @@ export function open([program = "", ...words]: readonly string[], env?: NodeJS.P
   const endSoon = (): void => {
     grace ??= setTimeout(() => {
       signalGroup(child, "SIGKILL");
-      child.stdout.destroy();
-      child.stderr.destroy();
+      // Timers run before input is polled, so on a busy machine output may still wait in the pipes.
+      setImmediate(() => {
+        child.stdout.destroy();
+        child.stderr.destroy();
+      });
     }, GRACE_MS);
   };
   const ended = new Promise<Ending>((resolve) => {
