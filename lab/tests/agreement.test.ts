@@ -5,16 +5,16 @@ import { SCENARIOS } from "../agreement/scenarios.mjs";
 import { disagreementOf } from "../agreement/score.mjs";
 import { observe, predict, prepare, snapshot } from "../agreement/trial.js";
 
-/** Debian's packages only, and none that hangs. */
+/** Debian's packages only, and none that hangs or takes a port down. */
 const SUBSET = [
   "openmpi4/default",
   "openmpi4/ucx",
   "openmpi4/ucx-device-renamed",
-  "openmpi4/ofi-iface",
+  "openmpi4/ofi",
   "openmpi4/ofi-device-missing",
   "mpich/pinned",
   "mpich/gid-empty",
-  "mpich/spare-down",
+  "mpich/from-file",
   "dapl/cma",
   "dapl/scm-device-missing",
 ];
