@@ -72,7 +72,7 @@ async function readLaunchLine(words: string[], caller: Caller, hints: Hints): Pr
 export async function readBatchScript(path: string, caller: Caller, hints: Hints): Promise<Job> {
   const text = caller.read(path);
   if (text.includes("\0")) throw new UsageError(`${path} is not a batch script; put a launch command after --`);
-  if (text.includes("\r\n")) throw new UsageError(`${path} has DOS line ends (CRLF), which sbatch and sh refuse`);
+  if (/^[^\n]*\r|\r\n/.test(text)) throw new UsageError(`${path} has DOS line ends (CRLF), which sbatch and sh refuse`);
   const notes: string[] = [];
   const around: Surroundings = { env: {}, read: caller.read, note: (note) => notes.push(note) };
   const directives = readDirectives(path, text, around);

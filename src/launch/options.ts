@@ -36,7 +36,7 @@ export function optionTable(lists: Partial<Record<Arity, string>>, base: OptionT
   return table;
 }
 
-export function unknownOption(title: string, word: string): UsageError {
+function unknownOption(title: string, word: string): UsageError {
   return new UsageError(`${word} is not an option of ${title} that wireup knows`);
 }
 

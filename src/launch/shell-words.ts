@@ -1,7 +1,7 @@
 // Splits shell text into simple commands without running any of it.
 
 /** A word as typed, quotes and all. */
-export interface RawWord {
+interface RawWord {
   text: string;
   offset: number;
 }

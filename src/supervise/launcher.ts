@@ -16,7 +16,7 @@ export interface Launch {
   output: Output;
 }
 
-export interface Ending {
+interface Ending {
   /** As a shell would show it: 128 and the signal's number, if a signal ended the launcher. */
   status: number;
   signal?: NodeJS.Signals;

@@ -114,6 +114,11 @@ test("a tune file's parameters become a settings file", async () => {
   ]);
 });
 
+test("a list that srun --export cuts at its comma is pointed out", async () => {
+  const job = await jobOf("srun -w a --export=ALL,NCCL_IB_HCA=mlx5_0,mlx5_1 ./x");
+  expect([settings(job), job.unresolved]).toEqual(["NCCL_IB_HCA=mlx5_0", [expect.stringMatching(/only mlx5_0/)]]);
+});
+
 test("a container is found under srun's options or before the program", async () => {
   expect((await jobOf("srun --container-image i.sqsh -N2 --container-mounts=/d:/d ./x")).container).toEqual({
     prefix: [],

@@ -129,6 +129,15 @@ export const srun: Grammar = {
     const listed = entryAssignments(exported(group, around.env)).some((entry) => entry.name === name);
     return listed || exportsAll(group, around) ? "all" : "none";
   },
+  indirect(groups, around) {
+    const entries = groups.flatMap((group) => entryAssignments(exported(group, around.env)));
+    // A bare lower-case word, such as mlx5_1, is the rest of a list rather than a variable's name.
+    const rest = entries.findIndex(({ name, value }) => value === undefined && /^[a-z]/.test(name));
+    const cut = entries[rest - 1];
+    if (cut?.value)
+      around.note(`srun --export cuts values at commas, so ${cut.name} is only ${cut.value}. Export it before srun.`);
+    return { files: [], assignments: [] };
+  },
   callerWins: exportsAll,
   underSlurm: () => true,
   without(option, names) {
