@@ -14,7 +14,7 @@ export const ipAddr: Reader = {
   starts:
     /^(?:(?:\d+[:.] )?[\w.@-]+: (?:<[A-Z_,-]*> ?)?mtu \d|\d+: [\w.@-]+(?:: <[A-Z]| inet6? )|inet [\d.]+\/\d+ .*scope )/,
   continues:
-    /^(?:link\/|inet6? \S+ (?:.* )?scope |inet6? \S+\/|valid_lft |altname |alias |vf \d|[RT]X: |[\d ]+$|(?:bond|bridge|team|vrf)(?:_slave)? |(?:vlan|ipoib|veth|vxlan|macvlan|ipvlan|tun|dummy|openvswitch|addrgenmode)\b)/,
+    /^(?:link\/|inet6? \S+ (?:.* )?scope |inet6? \S+\/|valid_lft |altname |alias |vf \d|[RT]X: |[\d ]+$|(?:bond|bridge|team|vrf)(?:_slave)? |(?:vlan|ipoib|veth|vxlan|macvlan|ipvlan|tun|dummy|openvswitch|addrgenmode|\w+ numtxqueues)\b)/,
   heading: /^1: (lo):/,
   breaks: /(?:\\ ?| )(?=link\/|valid_lft |altname |\d+: [\w.@-]+: <)|(?<!^\d+: \S+) (?=inet6? )/,
   tail: /^(?:(?:[A-Z]+ )?(?:qdisc|state|group|default|qlen|master|mode|brd|scope|permaddr|noprefixroute|dynamic|link-netnsid)\b(?! via| dev)|(?:[0-9a-f]{2}:){5}|(?:UP|DOWN|UNKNOWN)$)/,
