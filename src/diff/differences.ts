@@ -1,14 +1,14 @@
 import type { Change } from "../model/diff-report.js";
 
-export type Value = Change["before"];
+type Value = Change["before"];
 export type Difference = Omit<Change, "hosts">;
 
 /** How to read each fact of one kind of thing. `undefined` is "not seen". */
 export type FactTable<T> = Record<string, (thing: T) => Value | undefined>;
 
-export const PRESENT = "present";
+const PRESENT = "present";
 export const ABSENT = "absent";
-export const NOT_SEEN = "not seen";
+const NOT_SEEN = "not seen";
 
 /** A fact that one side did not see has not changed. */
 export function compareFacts<T>(subject: string, before: T, after: T, table: FactTable<T>): Difference[] {

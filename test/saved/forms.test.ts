@@ -68,10 +68,11 @@ describe("hosts in one text", () => {
   });
 
   test("may be runs of the collector", async () => {
-    const run = (name) => `motd\n@wireup-survey 1\n@wireup files\nproc/sys/kernel/hostname:${name}\n@wireup-end\n`;
+    const run = (name) => `\n@wireup-survey 1\n@wireup files\nproc/sys/kernel/hostname:${name}\n@wireup-end\n`;
     const names = async (text) =>
       (await readPaste(text)).hosts.map(({ name, collectedVia }) => `${name} ${collectedVia}`);
-    expect(await names(run("a1") + run("a2"))).toEqual(["a1 script", "a2 script"]);
+    expect((await readPaste(labelled("n1", run("a1")).join(""))).remarks).toBeUndefined();
+    expect(await names(`motd${run("a1")}${run("a2")}`)).toEqual(["a1 script", "a2 script"]);
     expect(await names([...labelled("n1", run("a1")), ...labelled("n2", run("a2"))].join(""))).toEqual([
       "n1 script",
       "n2 script",

@@ -59,6 +59,8 @@ const FORMS = {
   "no last newline": (text) => text.trimEnd(),
   colour: eachLine((line) => `\x1b[32m${line}\x1b[0m`),
   "lines run together": (text) => `${text.replace(/\s+/g, " ")}\n`,
+  bullets: eachLine((line) => line && `- ${line}`),
+  "times of a CI log": eachLine((line) => `2026-01-02T03:04:05.678Z ${line}`),
   "pdsh labels": eachLine((line) => `paste: ${line}`),
 };
 

@@ -107,6 +107,10 @@ test.each([
   ]);
 });
 
+test("a field quoted again below makes no second port", async () => {
+  expect(portsIn(await hostIn(`${ibstat(first)}Is this right?\nState: Active\n`))).toHaveLength(1);
+});
+
 test("takes the device from the command where grep dropped its heading", async () => {
   const read = await hostIn("# ibstat mlx5_3 | grep -e State -e Rate\n  State: Down\n  Rate: 40\n");
   expect(portsIn(read)).toMatchObject([{ device: "mlx5_3", state: "down", rateGbps: 40 }]);

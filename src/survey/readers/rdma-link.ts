@@ -10,6 +10,7 @@ export const rdmaLink: Reader = {
   command: /^rdma (?:-\w+ )*l/,
   starts: LINE,
   continues: /^caps: </,
+  heading: LINE,
   breaks: / (?=link [\w.-]+\/\d)/,
   tail: /^(?:(?:\d+ |lmc \d+ )*state [A-Z]+ |[A-Z]+ )?(?:physical_state [A-Z_]+|LINK_UP|DISABLED|POLLING|netdev [\w.-]+)(?: netdev [\w.-]+)?$/,
   fragile: /lid \d+$/,

@@ -4,7 +4,8 @@ export type Fields = Map<string, string>;
 export interface DeviceRecord {
   name: string;
   fields: Fields;
-  ports: { number: number; fields: Fields }[];
+  /** `inferred`: its own line is missing, so its number is its place in the list. */
+  ports: { number: number; fields: Fields; inferred?: true }[];
 }
 
 export interface RecordLayout {
@@ -40,7 +41,9 @@ function addField(record: DeviceRecord, line: string, portKey: RegExp): void {
   }
   const port = record.ports.at(-1);
   if (port && !port.fields.has(key)) port.fields.set(key, value);
-  else record.ports.push({ number: (port?.number ?? 0) + 1, fields: new Map([[key, value]]) });
+  else if (!port || port.inferred) {
+    record.ports.push({ number: record.ports.length + 1, fields: new Map([[key, value]]), inferred: true });
+  }
 }
 
 /** Whether the last record lacks a port that it announces, or its last port lacks a field that is always printed. */

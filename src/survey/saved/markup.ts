@@ -2,6 +2,8 @@ import { stripVTControlCharacters } from "node:util";
 
 /** Anything but plain ASCII, and the characters that markup is made of. */
 const DRESSED = /[^\t -~]|[&>`\\]|\*\*/;
+/** A bullet, or the time that a CI log puts on each line. */
+const MARGIN = /^\s*(?:[-*•] (?=\s*\w)|\d{4}-\d\d-\d\dT[\d:.]+Z )/;
 const QUOTING = /^(?: {0,3}(?:>|&gt;))+ ?/;
 const FRAMED = /^(?:\s*\S+: )?\|.*[|+]$/;
 const FENCE = /^\s*```\w*\s*$/;
@@ -9,11 +11,12 @@ const ENTITIES: Record<string, string> = { lt: "<", gt: ">", amp: "&", quot: '"'
 
 /** Takes off what terminals, mail programs and web pages put on a line. */
 export function undress(raw: string): string {
-  if (!DRESSED.test(raw)) return raw;
+  if (!DRESSED.test(raw)) return raw.replace(MARGIN, "");
   const line = stripVTControlCharacters(raw)
     .replace(/[\u200b\ufeff]/g, "")
     .replaceAll("\u00a0", " ")
-    .replace(QUOTING, "");
+    .replace(QUOTING, "")
+    .replace(MARGIN, "");
   // The collector frames text that must stay as it is.
   if (FRAMED.test(line) || FENCE.test(line)) return line;
   return line

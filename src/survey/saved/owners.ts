@@ -70,12 +70,17 @@ function holdsSeveralHosts(files: Folder["files"]): boolean {
 
 const NAMED_AFTER_OUTPUT = /^(?:ip|ib|rdma|show|out|part|paste)|mlx|rxe|port/;
 
-/** Adds the node GUID of each device, or the first GID where that is all that a tool shows of it. */
+/**
+ * Adds each device's node GUID, or its first GID where that is all that a tool shows. They are kept by tool, since
+ * someone who pastes several hosts runs the same command on each, while two tools that disagree are a conflict.
+ */
 export function remember(guids: Map<string, string>, readings: readonly Reading[]): Map<string, string> {
-  for (const { name, nodeGuid, ports } of readings.flatMap(({ facts }) => facts.devices ?? [])) {
-    const first = ports[0]?.gids[0];
-    if (nodeGuid) guids.set(name, nodeGuid);
-    else if (first) guids.set(`${name}:${ports[0]?.number} GID ${first.index}`, first.gid);
+  for (const { source, facts } of readings) {
+    for (const { name, nodeGuid, ports } of facts.devices ?? []) {
+      const first = ports[0]?.gids[0];
+      if (nodeGuid) guids.set(`${source} ${name}`, nodeGuid);
+      else if (first) guids.set(`${source} ${name}:${ports[0]?.number} GID ${first.index}`, first.gid);
+    }
   }
   return guids;
 }

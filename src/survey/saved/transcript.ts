@@ -24,6 +24,7 @@ const LABEL = /^ {0,4}((?:[\w.,-]|\[[\d,-]+\]){1,4000}):(?: |$)/;
 const RULE = /^-{15,16}$/;
 const BANNER = /^((?:[\w.,-]|\[[\d,-]+\])+)(?: \(\d+\))?$/;
 const FAN_OUT_NOISE = /^(?:pdsh@\S+|clush|srun): /;
+const PROGRESS = /^clush: \d+\/\d+$/;
 const REMOTE_START = /^(?:@wireup|ssh: )/;
 /** Where a web page ran a command, or a sentence, into the output after it. */
 const RUN_ON = /(?<=\S) (?=hca_id: |CA '[\w.-]+' CA type|Infiniband device '|DEV PORT INDEX GID)/;
@@ -50,8 +51,11 @@ export class Transcript {
       return;
     }
     const text = tidy(line);
-    if (RULE.test(text) && this.openBanner()) return;
+    if (PROGRESS.test(text) || (RULE.test(text) && this.openBanner())) return;
     if (label && this.isHostLabel(label, text, line.slice(prefix.length))) {
+      // An empty line from a host comes before anything shows that its label is one.
+      const blank = this.current.lines.findLastIndex((earlier) => earlier.trim() === `${label}:`);
+      if (blank >= 0) this.current.lines.splice(blank, 1);
       const passage = this.open(hostsLabelled(label), this.current.command);
       this.labelled.set(label, passage);
       this.keep(passage, line.slice(prefix.length));
