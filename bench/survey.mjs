@@ -29,6 +29,8 @@ if (process.pid !== 1) {
 
 const folder = mkdtempSync(join(tmpdir(), "wireup-bench-"));
 process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+// The first process of a namespace gets no signal that it does not handle.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 const sh = (line) => execFileSync("sh", ["-ec", line], { cwd: folder, encoding: "utf8" });
 const ids = Array.from({ length: hostCount }, (_, at) => at + 1);
 const addressOf = (id) => `10.77.${1 + (id >> 7)}.${1 + (id & 127)}`;
