@@ -1,1 +1,6 @@
-export { serve as agent } from "../probe/native/serve.js";
+import { serve } from "../probe/native/serve.js";
+
+/** The hidden command that `probe` and `bench` run on every host. */
+export function agent(): void {
+  serve();
+}

@@ -53,10 +53,14 @@ export async function probe(options: ProbeOptions = {}): Promise<ProbeReport> {
   if (output !== undefined)
     await access(dirname(output), constants.W_OK).catch((error) => Promise.reject(fileError("write", output, error)));
   const job = await loadJob(options);
-  const settings = await agentSettings("probe", options, job);
+  let settings = await agentSettings("probe", options, job);
   const startMs = performance.now();
   const hasJob = job.command.length > 0 || stack.length > 0;
   const cluster = await loadCluster({ ...options, hardwareOnly: !hasJob && output === undefined }, job);
+  // The survey takes ssh where Slurm starts nothing, and the agents must follow it.
+  if (settings.transport.srunOptions && cluster.hosts.some(({ collectedVia }) => collectedVia === "ssh")) {
+    settings = await agentSettings("probe", { ...options, via: "ssh" }, job);
+  }
   const survey = (performance.now() - startMs) / 1000;
   const targets = chosenRails(
     hasJob ? await targetsOf(cluster, job, stack) : railTargets(layoutOf(cluster)),

@@ -7,7 +7,7 @@ import { nativeEngine } from "./native/engine.js";
 import { perftestEngine } from "./perftest/engine.js";
 import { startShells } from "./perftest/shell.js";
 
-export type EngineName = NonNullable<Measurements["engine"]>;
+type EngineName = NonNullable<Measurements["engine"]>;
 
 export interface EngineOptions extends Reach, Load {
   engine?: EngineName | undefined;

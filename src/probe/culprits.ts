@@ -2,12 +2,12 @@ import { append, groupBy, unique } from "../model/collections.js";
 import type { Link } from "../model/measurements.js";
 import { islandNumbers, islands } from "./islands.js";
 
-export interface PortOfHost {
+interface PortOfHost {
   host: string;
   port: string;
 }
 
-export type Direction = "sending" | "receiving" | "both";
+type Direction = "sending" | "receiving" | "both";
 
 /** What explains a set of bad links. */
 export type Culprit = { links: Link[] } & (

@@ -40,7 +40,7 @@ export function bridgingRound<T>(nodes: readonly T[], passed: [T, T][], failed: 
   const free = groups.map((members) => new Set(members));
   const bridge = (from: number, to: number): void => {
     const tried = failures.get(between(from, to)) ?? [];
-    if (tried.length >= FAILURES_THAT_SETTLE) return;
+    if (tried.length >= FAILURES_THAT_SETTLE || free[to]?.size === 0) return;
     for (const a of free[from] ?? []) {
       for (const b of free[to] ?? []) {
         if (tried.some((pair) => pair.includes(a) && pair.includes(b))) continue;

@@ -126,9 +126,9 @@ export const END_WORDING: Record<EndFault, Wording> = {
   gpu: {
     cause: "gpudirect-unavailable",
     severity: "error",
-    message: "GPU memory cannot be allocated or registered.",
+    message: "GPU memory cannot be allocated, registered or reached.",
     consequence: "GPU traffic is staged through host memory, or fails.",
-    fix: "Check that the GPU is there and free, and that nvidia-peermem is loaded.",
+    fix: "Check that the GPU is there and free, that nvidia-peermem is loaded, and that ACS is off.",
   },
   "no-cuda": {
     cause: "gpudirect-unavailable",

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ProbeReport } from "../../src/model/probe-report.js";
-import { benchText } from "../../src/report/text/bench.js";
+import { renderBench } from "../../src/report/text/bench.js";
 import { styleFor } from "../../src/report/text/style.js";
 import { scratchFolder, wireup } from "../support/cli.js";
 import { DEAD, simulate, twoRails } from "./simulated.js";
@@ -63,7 +63,7 @@ test("bench prints the usual columns under its own name", () => {
   const rows = [{ bytes: 1024, repetitions: 1000, minUs: 3, maxUs: 4, meanUs: 3.5, bandwidthMBps: 1024 }];
   const runs = [{ benchmark: "exchange", rails: ["rail 1"], hosts: ["n1", "n2"], rows }];
   expect(
-    benchText({ runs, findings: [], unchecked: [] }, styleFor({ colour: false, verbose: false })).split("\n"),
+    renderBench({ runs, findings: [], unchecked: [] }, styleFor({ colour: false, verbose: false })).split("\n"),
   ).toEqual([
     expect.stringContaining("wireup's own"),
     "",

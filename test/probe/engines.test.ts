@@ -94,6 +94,11 @@ describe("perftest", () => {
     expect(hosts.calls().at(-1)).toMatch(/node2 ib_write_bw --use_cuda=1 .* -d mlx5_1 -i 1 -x 3 node1$/);
   });
 
+  test("writes that fail only with GPU memory are not blamed on the path", async () => {
+    const { findings } = await probed(setting(2, { fate: "gpu" }), { gpu: 0 });
+    expect(findings).toMatchObject([{ cause: "gpudirect-unavailable", severity: "error" }]);
+  });
+
   test.each([
     ["node1 ib_send_lat client lost", "subnet-mismatch", ["node1", "node2"]],
     ["node2 ib_write_bw client lost", "mtu-mismatch", ["node2", "node1"]],

@@ -1,6 +1,7 @@
 import { Option } from "@commander-js/extra-typings";
 import { BENCHMARKS } from "../../model/benchmark-names.js";
 import { examples, positiveInteger, positiveNumber, type Register, sourceCommand } from "../options.js";
+import { emit } from "../output.js";
 import { agentOption, deadlineOption, railOption } from "./probe.js";
 
 export const registerBench: Register = (program, launch) => {
@@ -17,21 +18,18 @@ export const registerBench: Register = (program, launch) => {
     .addHelpText(
       "after",
       examples(
-        "wireup bench --hosts node[01-04]",
+        "wireup bench --hosts 'node[01-04]'",
         "wireup bench --hosts node01,node02 --benchmark pingpong --max-bytes 65536",
       ),
     )
     .action(async (options, command) => {
       if (launch.length > 0) command.error("bench starts its own ranks, and takes no launch command");
-      const [commands, { benchText }, { emit }, { fails }, { onProgress, progressOf }] = await Promise.all([
-        import("../../commands/bench.js"),
-        import("../../report/text/bench.js"),
-        import("../output.js"),
-        import("../../model/findings.js"),
-        import("../progress.js"),
-      ]);
-      const report = await commands.bench({ ...options, onProgress, onTestProgress: progressOf("Timed", "sizes") });
-      await emit(report, benchText, options);
+      const { bench } = await import("../../commands/bench.js");
+      const { renderBench } = await import("../../report/text/bench.js");
+      const { fails } = await import("../../model/findings.js");
+      const { onProgress, progressOf } = await import("../progress.js");
+      const report = await bench({ ...options, onProgress, onTestProgress: progressOf("Timed", "sizes") });
+      await emit(report, renderBench, options);
       if (fails(report.findings)) process.exitCode = 1;
     });
 };

@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from "@commander-js/extra-typings";
 import { examples, jobCommand, positiveInteger, positiveNumber, type Register } from "../options.js";
+import { emit } from "../output.js";
 
 function gpuNumber(text: string): number {
   if (!/^\d{1,3}$/.test(text)) throw new InvalidArgumentError("Give a GPU's number, such as 0.");
@@ -28,7 +29,7 @@ export const registerProbe: Register = (program, launch) => {
       "Send verified RDMA traffic over every rail, and name the port, pair or rail at fault. " +
         "With a launch command, test the ports and GIDs that the job would take.",
     )
-    .usage("[options] [-- LAUNCH...]")
+    .usage("[options] [-- launch command]")
     .addOption(
       new Option("--engine <name>", "what sends the traffic (default: native where wireup runs)").choices([
         "native",
@@ -47,27 +48,24 @@ export const registerProbe: Register = (program, launch) => {
     .addHelpText(
       "after",
       examples(
-        "wireup probe --hosts node[01-64]",
-        "wireup probe --hosts node[01-08] --all-pairs -o cluster.json",
+        "wireup probe --hosts 'node[01-64]'",
+        "wireup probe --hosts 'node[01-08]' --all-pairs -o cluster.json",
         "wireup probe -- mpirun -H node01,node02 -x UCX_NET_DEVICES=mlx5_0:1 ./app",
         "wireup probe --from cluster.json",
       ),
     )
     .action(async (options) => {
-      const [commands, { probeText }, { emit }, { fails }, { onProgress, progressOf }] = await Promise.all([
-        import("../../commands/probe.js"),
-        import("../../report/text/probe.js"),
-        import("../output.js"),
-        import("../../model/findings.js"),
-        import("../progress.js"),
-      ]);
-      const report = await commands.probe({
+      const { probe } = await import("../../commands/probe.js");
+      const { renderProbe } = await import("../../report/text/probe.js");
+      const { fails } = await import("../../model/findings.js");
+      const { onProgress, progressOf } = await import("../progress.js");
+      const report = await probe({
         ...options,
         launch,
         onProgress,
         onTestProgress: progressOf("Tested", "pairs"),
       });
-      await emit(report, probeText, options);
+      await emit(report, renderProbe, options);
       if (fails(report.findings, options.strict)) process.exitCode = 1;
     });
 };

@@ -36,7 +36,7 @@ export interface Repetitions {
 }
 
 /** What an agent does. A channel goes by a number that the controller gives it. */
-export interface Operations {
+interface Operations {
   /** Gives the devices, each with the reason why it cannot be tested if there is one. */
   hello(request: { token: string; name: string; deadlineMs: number }): Record<string, Failure | null>;
   listen(request: { addresses: string[] }): Endpoint[];

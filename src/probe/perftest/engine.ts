@@ -53,8 +53,9 @@ async function write(runner: Runner, pair: Pair, load: Load): Promise<Outcome> {
   const { deadlineMs, durationMs = 0, gpu } = load;
   const limitMs = deadlineMs + START_MS;
   const program = ["ib_write_bw", ...(gpu === undefined ? [] : [`--use_cuda=${gpu}`])];
-  const single = (): Promise<PerftestRun> =>
-    runner.run(pair, [...program, "-s", "4096", "-n", "5", "-t", "1"], limitMs);
+  const single = (words = program): Promise<PerftestRun> =>
+    runner.run(pair, [...words, "-s", "4096", "-n", "5", "-t", "1"], limitMs);
+  const passes = async (words = program): Promise<boolean> => readResults((await single(words))[0].output).length > 0;
   const before = await readCounters(runner, pair[0]);
   const run = load.connectOnly
     ? await single()
@@ -65,8 +66,15 @@ async function write(runner: Runner, pair: Pair, load: Load): Promise<Outcome> {
     return { ...PASSED, bandwidthMBps, packets, retransmissions: rise(before, await readCounters(runner, pair[0])) };
   }
   const [failure] = failures(pair, run, "full-size", load);
-  if (failure.faultOn || load.connectOnly) return failure;
-  return readResults((await single())[0].output).length > 0 ? { ...failure, fault: "stalled" } : failure;
+  if (failure.faultOn) return failure;
+  if (!load.connectOnly && (await passes())) return { ...failure, fault: "stalled" };
+  if (gpu === undefined || !(await passes(["ib_write_bw"]))) return failure;
+  // Status 4 is a local protection error; anything else comes from the receiver.
+  return endFailure(
+    "gpu",
+    pair[/status 4\b/.test(run[0].output) ? 0 : 1].host,
+    `${failure.error}, though host memory works`,
+  );
 }
 
 function extent(pair: Pair, { durationMs }: Load): string[] {

@@ -25,7 +25,7 @@ const TABLES: Record<BenchRun["benchmark"], { title: string; columns: Column[] }
   allgatherv: { title: "Allgatherv", columns: [...SIZE, ...TIMES] },
 };
 
-export function benchText({ runs, findings, unchecked }: BenchReport, style: Style): string {
+export function renderBench({ runs, findings, unchecked }: BenchReport, style: Style): string {
   return paragraphs(
     runs.length > 0 ? ["# wireup bench: times of wireup's own RDMA library, not of an MPI library"] : [],
     ...runs.map((run) => runLines(run, style)),

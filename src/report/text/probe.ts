@@ -10,7 +10,7 @@ import type { Style } from "./style.js";
 /** Up to this many links are listed without `--verbose`. */
 const FEW_LINKS = 12;
 
-export function probeText(report: ProbeReport, style: Style): string {
+export function renderProbe(report: ProbeReport, style: Style): string {
   const { links, findings, unchecked } = report;
   const listed = style.verbose || links.length <= FEW_LINKS;
   return paragraphs(
