@@ -2,6 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DEAD, simulate } from "../probe/simulated.js";
+import { checked } from "../support/check.js";
 import { onPort, roce, swapNames } from "../support/clusters.js";
 
 const MEASURED_AT = "2026-01-05T09:30:00.000Z";
@@ -42,6 +43,30 @@ export function benchReport() {
     ...[2, 4, 8].map((ranks) => run("allreduce", ranks, rails)),
   ]);
   return { schemaVersion: 1, command: "bench", measuredAt: MEASURED_AT, runs, findings: [], unchecked: [] };
+}
+
+export function stoppedRun() {
+  const backtrace = ["ucp_worker_progress", "MPI_Init", "main"];
+  const ranks = [0, 1].map((rank) => ({
+    host: `node${rank + 1}`,
+    pid: 40,
+    rank,
+    program: "ring",
+    state: "running",
+    backtrace,
+  }));
+  const rails = [{ name: "rail 1", ports: ["mlx5_0:1"], sentPackets: 1200, busyHosts: ["node1", "node2"] }];
+  return {
+    schemaVersion: 1,
+    command: "run",
+    launched: true,
+    launch: ["mpirun", "-H", "node1,node2", "./ring"],
+    warnings: [],
+    check: checked(roce({ hosts: 2 }), "ucx@1.13.1"),
+    status: 124,
+    stop: { reason: "It had not started up after 120 s.", ranks },
+    traffic: { transport: "rdma", includesIpoib: false, rails },
+  };
 }
 
 /** Each command's arguments, with its input written to `folder`. None reaches another host. */

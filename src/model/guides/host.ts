@@ -55,7 +55,7 @@ export const HOST_GUIDES = {
     confirm:
       "Read the physical state. `Polling` means that nothing answers at the other end, and `Disabled` that the port is switched off or, on Ethernet, has no carrier.",
     reported:
-      "`check` reports a port if a setting names it, at least half of the hosts on its rail use that rail, or the host is left with nothing. `probe` warns of a port that is down on a rail that other hosts use.",
+      "`check` reports a port if a setting names it, most hosts on its rail use that rail, or the host is left with nothing. `probe` warns of a port that is down on a rail that other hosts use.",
     lookAlike: "Unplugged spare ports, such as the second port of every host's adapter.",
   },
   "memlock-limit": {

@@ -87,7 +87,8 @@ export const JOB_GUIDES = {
       "The survey reaches the hosts without a prompt, as a launcher must, and gives the reason for each that does not answer. `srun --mpi=list` shows Slurm's PMI versions.",
     reported:
       "`check` reports hosts that did not answer the survey, and `probe` those whose agent was lost. PMI faults show only in a log.",
-    lookAlike: "A launcher's complaint of a lost daemon after a rank has died. `explain` lists that as fallout.",
+    lookAlike:
+      "A launcher's report that a rank exited and the job was aborted. That follows any failure, and `explain` lists it as fallout.",
   },
   "not-fabric": {
     effect:
@@ -99,6 +100,7 @@ export const JOB_GUIDES = {
     ],
     confirm: "Look for `OUT_OF_MEMORY`, `TIMEOUT` or a signal, and read the output of the rank that failed first.",
     reported: "Only `explain` and `run` report it, from the job's output.",
-    lookAlike: "An abort that follows a network error is that error's fallout, and is not blamed on the program.",
+    lookAlike:
+      "An abort that follows a network error. Crashes come with every failure, so `explain` ranks the network's own message first.",
   },
 } satisfies Record<string, Guide>;

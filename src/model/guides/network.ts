@@ -41,7 +41,7 @@ export const NETWORK_GUIDES = {
     confirm:
       "The probe sends traffic over each rail, and names the port, pair or rail that passes none. Give it the launch command after `--` to test the job's own ports.",
     reported:
-      "`check` gives an error when the facts show that ports which the library pairs cannot meet, and a warning when they only suggest it or the job would go on over TCP. `probe` reports a path that passes nothing.",
+      "`check` gives an error when the facts show that ports which the library pairs cannot meet, and a warning when they only suggest it or the job would go on over TCP. It also warns when a job takes ports that the site file reserves under `leaveAlone`. `probe` reports a path that passes nothing.",
     lookAlike:
       "Routed RoCE, where every port has a subnet of its own and routes join them. Separate rails are also fine if the library keeps traffic on its rail.",
   },

@@ -6,7 +6,8 @@ import { benchVerdict } from "../verdict.js";
 import { Chart, ChartLegend, type Series } from "./chart.js";
 import { Findings } from "./findings.js";
 import { Page } from "./page.js";
-import { Fold, moment, Remarks, Section, Table } from "./parts.js";
+import { Fold, moment, Remarks, Section } from "./parts.js";
+import { Table } from "./table.js";
 
 const TITLES: Record<BenchRun["benchmark"], string> = {
   pingpong: "Ping-pong",
@@ -50,21 +51,24 @@ function Benchmark({ title, runs }: { title: string; runs: BenchRun[] }): VNode 
         <Chart title="Latency" unit="µs" series={times} logarithmic />
         <Chart title="Bandwidth" unit="MB/s" series={seriesOf(({ bandwidthMBps }) => bandwidthMBps)} />
       </div>
-      {runs.map((run) => (
-        <Fold summary={`Figures for ${nameOf(run)}`}>
-          <Table
-            label={`${title}, ${nameOf(run)}`}
-            headings={["Size", "Repetitions", "Least, µs", "Mean, µs", "Most, µs", "MB/s"]}
-            rows={run.rows.map(({ bytes, repetitions, minUs, meanUs, maxUs, bandwidthMBps }) => [
-              formatBytes(bytes),
-              ...[repetitions, minUs, meanUs, maxUs, bandwidthMBps].map((value) =>
-                value === undefined ? "-" : figure(value),
-              ),
-            ])}
-            figures={[0, 1, 2, 3, 4, 5]}
-          />
-        </Fold>
-      ))}
+      <Fold summary="Figures">
+        {runs.map((run) => (
+          <div>
+            <b>{nameOf(run)}</b>
+            <Table
+              label={`${title}, ${nameOf(run)}`}
+              headings={["Size", "Repetitions", "Least, µs", "Mean, µs", "Most, µs", "MB/s"]}
+              rows={run.rows.map(({ bytes, repetitions, minUs, meanUs, maxUs, bandwidthMBps }) => [
+                formatBytes(bytes),
+                ...[repetitions, minUs, meanUs, maxUs, bandwidthMBps].map((value) =>
+                  value === undefined ? "-" : figure(value),
+                ),
+              ])}
+              figures={[0, 1, 2, 3, 4, 5]}
+            />
+          </div>
+        ))}
+      </Fold>
     </Section>
   );
 }

@@ -31,7 +31,7 @@ function Entry({ cause }: { cause: CauseEntry }): VNode {
   return (
     <section id={cause.id}>
       <h2>
-        {cause.title} <code class="aside id">{cause.id}</code>
+        <span class="title">{cause.title}</span> <code class="aside id">{cause.id}</code>
       </h2>
       <div class="card stack">
         {lines([cause.meaning])}

@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import { groupBy } from "../../model/collections.js";
 import type { Change, DiffReport } from "../../model/diff-report.js";
-import { count } from "../../model/text.js";
 import { diffVerdict } from "../text/diff.js";
 import { Page } from "./page.js";
-import { Field, Hosts, moment, Section, Some, Table } from "./parts.js";
+import { Field, Hosts, HostsCard, moment, Section, Some } from "./parts.js";
+import { Table } from "./table.js";
 
 const MOST_GROUPS = 50;
 
@@ -35,13 +35,7 @@ export function DiffPage({ report }: { report: DiffReport }): VNode {
 
 function Changes({ hosts, changes }: { hosts: string[]; changes: Change[] }): VNode {
   return (
-    <article class="card stack">
-      <div class="heading">
-        <b>
-          <Hosts names={hosts} />
-        </b>
-        <span class="aside">{count(hosts.length, "host")}</span>
-      </div>
+    <HostsCard names={hosts}>
       <Table
         label="Changes"
         headings={["Of", "Fact", "Old", "New"]}
@@ -52,6 +46,6 @@ function Changes({ hosts, changes }: { hosts: string[]; changes: Change[] }): VN
           String(after ?? "none"),
         ])}
       />
-    </article>
+    </HostsCard>
   );
 }

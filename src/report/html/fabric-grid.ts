@@ -99,7 +99,7 @@ function worthShowing(groups: readonly Group[]): Set<Group> {
 export function oddities({ port, state, rateGbps, mtu }: Seat, { usual }: Column): string[] {
   return [
     state !== "active" && state !== "unknown" && state.toUpperCase(),
-    port !== usual.port && `others ${usual.port}`,
+    port !== usual.port && `others: ${usual.port}`,
     rateGbps && usual.rateGbps && rateGbps !== usual.rateGbps && `${rateGbps} Gb/s`,
     mtu && usual.mtu && mtu !== usual.mtu && `MTU ${mtu}`,
   ].filter((words) => typeof words === "string");

@@ -6,7 +6,8 @@ import { count, listSome } from "../../model/text.js";
 import { type Column, type Grid, type Group, gridOf, oddities, type Seat } from "./fabric-grid.js";
 import { Findings, Picture } from "./findings.js";
 import { Marks, markable } from "./marks.js";
-import { clip, Hosts, Wide } from "./parts.js";
+import { clip, Hosts } from "./parts.js";
+import { Wide } from "./table.js";
 
 /** Up to this many rails fit beside the findings. */
 const FEW_RAILS = 3;
@@ -142,17 +143,17 @@ function Legend({ hasJob }: { hasJob: boolean }): VNode {
     <ul class="legend">
       {hasJob && (
         <li>
-          <i class="port taken" /> taken by the job
+          <i class="port taken" /> the job takes it
         </li>
       )}
       <li>
-        <i class="port" /> {hasJob ? "not taken" : "port"}
+        <i class="port" /> {hasJob ? "unused" : "port"}
       </li>
       <li>
         <i class="port down" /> not active
       </li>
       <li>
-        <b class="odd" /> unlike its rail
+        <b class="odd" /> odd one out
       </li>
     </ul>
   );

@@ -43,7 +43,7 @@ export function Picture(props: { title: string; findings: readonly Finding[]; ch
 export function CauseHeading({ tone, level, cause }: { tone: Severity; level: string; cause: CauseId }): VNode {
   return (
     <h3>
-      <Sign tone={tone} /> <span class={`level ${tone}`}>{level}</span> {CAUSES[cause].title}{" "}
+      <Sign tone={tone} /> <span class={`level ${tone}`}>{level}</span> <span class="title">{CAUSES[cause].title}</span>{" "}
       <code class="aside id">{cause}</code>
     </h3>
   );

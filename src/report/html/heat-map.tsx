@@ -44,7 +44,7 @@ export function HeatMap({ rail, links, side, marks }: Props): VNode {
     <figure class="heat">
       <figcaption>
         <b>{clip(rail, 80)}</b>
-        {hostsPerCell > 1 && <span class="aside"> {count(hostsPerCell, "host")} to a row, worst link shown</span>}
+        {hostsPerCell > 1 && <span class="aside"> (worst link; {hostsPerCell} hosts to a row)</span>}
       </figcaption>
       <svg
         width={width}
@@ -61,7 +61,7 @@ export function HeatMap({ rail, links, side, marks }: Props): VNode {
           const findings = unique(hosts.flatMap((host) => concerning.get(host) ?? []));
           const middle = (at + 0.5) * step;
           return (
-            <g {...markable(findings, "axis")}>
+            <g {...markable(findings, hostsPerCell > 1 ? "axis" : "axis single")}>
               {findings.length > 0 && (
                 <path d={`M0 ${at * step}h${plot}v${step}H0zM${at * step} 0v${plot}h${step}V0z`} />
               )}
@@ -139,9 +139,8 @@ export function HeatLegend(): VNode {
   );
   return (
     <ul class="legend">
-      {SHADES.map((share, shade) =>
-        swatch(`shade${shade}`, share > 0 ? `≥ ${share * 100}%` : "less, of the rail's median"),
-      )}
+      <li>Of the rail's median:</li>
+      {SHADES.map((share, shade) => swatch(`shade${shade}`, share > 0 ? `≥ ${share * 100}%` : "less"))}
       {swatch("failed", "failed", GLYPHS.failed)}
       {swatch("shade0", "degraded", GLYPHS.degraded)}
       {swatch("untested", "a host's fault stopped the test", GLYPHS.untested)}

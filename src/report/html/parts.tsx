@@ -4,9 +4,10 @@ import { count } from "../../model/text.js";
 import type { Verdict } from "../verdict.js";
 
 const LONGEST_TEXT = 2000;
-const MOST_ITEMS = 100;
+const LONGEST_COMMAND = 10_000;
+export const MOST_ITEMS = 100;
 
-interface Parent {
+export interface Parent {
   children?: ComponentChildren;
 }
 
@@ -60,9 +61,29 @@ export function Hosts({ names }: { names: readonly string[] }): VNode {
   );
 }
 
-/** Shell lines, never cut, so that they can be pasted. */
+export function HostsCard({ names, children }: Parent & { names: readonly string[] }): VNode {
+  return (
+    <article class="card stack">
+      <div class="heading">
+        <b>
+          <Hosts names={names} />
+        </b>
+        <span class="aside">{count(names.length, "host")}</span>
+      </div>
+      {children}
+    </article>
+  );
+}
+
+/** Shell lines. Half a command must not be pasted, so one that is too long is left out whole. */
 export function Shell({ lines }: { lines: readonly string[] }): VNode {
-  return <pre class="shell">{lines.join("\n")}</pre>;
+  const text = lines.join("\n");
+  if (text.length <= LONGEST_COMMAND) return <pre class="shell">{text}</pre>;
+  return (
+    <p class="aside">
+      Too long for this page: <code>--json</code> has it.
+    </p>
+  );
 }
 
 /** One row of a `dl`. It is left out where it has nothing to say. */
@@ -101,7 +122,7 @@ export function Some<T>({ of, noun, most = MOST_ITEMS, children }: SomeProps<T>)
   );
 }
 
-function Omitted({ amount, noun }: { amount: number; noun: string }): VNode | null {
+export function Omitted({ amount, noun }: { amount: number; noun: string }): VNode | null {
   if (amount <= 0) return null;
   return (
     <p class="aside">
@@ -120,55 +141,6 @@ export function Remarks({ title, texts }: { title: string; texts: readonly strin
         </Some>
       </div>
     </Section>
-  );
-}
-
-/** Holds what may be wider than a phone. The keyboard can scroll it. */
-export function Wide({ label, children }: Parent & { label: string }): VNode {
-  return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: a scrolling region must take the focus
-    <section class="wide" aria-label={label} tabIndex={0}>
-      {children}
-    </section>
-  );
-}
-
-interface TableProps {
-  label: string;
-  headings: readonly string[];
-  rows: readonly (readonly ComponentChildren[])[];
-  /** The columns that hold numbers. */
-  figures?: readonly number[];
-}
-
-export function Table({ label, headings, rows, figures = [] }: TableProps): VNode {
-  const align = (column: number): string | undefined => (figures.includes(column) ? "figure" : undefined);
-  return (
-    <>
-      <Wide label={label}>
-        <table class="data">
-          <thead>
-            <tr>
-              {headings.map((heading, column) => (
-                <th scope="col" class={align(column)}>
-                  {heading}
-                </th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {rows.slice(0, MOST_ITEMS).map((row) => (
-              <tr>
-                {row.map((cell, column) => (
-                  <td class={align(column)}>{typeof cell === "string" ? clip(cell, 300) : cell}</td>
-                ))}
-              </tr>
-            ))}
-          </tbody>
-        </table>
-      </Wide>
-      <Omitted amount={rows.length - MOST_ITEMS} noun="row" />
-    </>
   );
 }
 

@@ -13,8 +13,6 @@ import { Page } from "./page.js";
 import { clip, Field, Fold, Hosts, lines, Section, Shell, Some } from "./parts.js";
 
 const UNRESOLVED = "No setting mends these";
-/** A command that sets a value for each of thousands of hosts is for `run` to apply, not for a person to paste. */
-const LONGEST_COMMAND = 20_000;
 
 export function PlanPage({ plan, check }: { plan: Plan; check?: CheckReport }): VNode {
   const { unresolved, soundHosts } = plan;
@@ -43,7 +41,6 @@ export function PlanChanges({
   const groups = [...groupBy(Object.entries(hosts), ([, own]) => JSON.stringify(own)).values()];
   const everywhere = assignments(env);
   if (everywhere.length + groups.length === 0) return null;
-  const command = shellCommand(launch ?? []);
   return (
     <Section title="Settings">
       <dl class="card">
@@ -57,9 +54,7 @@ export function PlanChanges({
         </Field>
         <Field label="Why">{lines(reasons)}</Field>
         <Field label="Cost">{lines(costs)}</Field>
-        <Field label="Launch">
-          {command && <Shell lines={[command.length > LONGEST_COMMAND ? "wireup run --fix -- LAUNCH" : command]} />}
-        </Field>
+        <Field label="Launch">{launch && <Shell lines={[shellCommand(launch)]} />}</Field>
         <Field label="Wrote">{clip(listSome(written))}</Field>
       </dl>
     </Section>

@@ -10,10 +10,11 @@ import { worseFirst } from "./heat-grid.js";
 import { HeatLegend, HeatMap } from "./heat-map.js";
 import { Marks } from "./marks.js";
 import { Page } from "./page.js";
-import { Fold, moment, Remarks, Section, Some, Table } from "./parts.js";
+import { Fold, moment, Remarks, Section, Some } from "./parts.js";
+import { Table } from "./table.js";
 
 const MOST_MAPS = 36;
-const MOST_ROWS = 44;
+const MOST_ROWS = 32;
 /** Of all maps together, which keeps the page small when every pair was tested. */
 const MOST_CELLS = 12_000;
 const MOST_LINKS = 100;

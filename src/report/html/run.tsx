@@ -9,8 +9,9 @@ import { Reasons } from "./check.js";
 import { Explanation } from "./explain.js";
 import { FindingsAndFabric } from "./fabric.js";
 import { Page } from "./page.js";
-import { clip, Fold, Hosts, lines, Remarks, Section, Shell, Some, Table } from "./parts.js";
+import { clip, Fold, Hosts, lines, Remarks, Section, Shell, Some } from "./parts.js";
 import { PlanChanges } from "./plan.js";
+import { Table } from "./table.js";
 
 export function RunPage({ report }: { report: RunReport }): VNode {
   const { launched, launch, warnings, check, plan, stop, explanation, traffic } = report;
@@ -21,7 +22,7 @@ export function RunPage({ report }: { report: RunReport }): VNode {
       {explanation && <Explanation report={explanation} />}
       <Section title="Launch command">
         <div class="stack">
-          <Shell lines={[clip(shellCommand(launch), 20_000)]} />
+          <Shell lines={[shellCommand(launch)]} />
           {check && launched && lines([`The check before it said: ${checkVerdict(check).text}`])}
         </div>
       </Section>

@@ -6,9 +6,11 @@ import { portsOf } from "../../model/ports.js";
 import { count } from "../../model/text.js";
 import { hostFacts, noticesOf, portRow, surveySummary } from "../text/survey.js";
 import { Page } from "./page.js";
-import { clip, Field, Hosts, moment, Remarks, Section, Some, Table } from "./parts.js";
+import { clip, Field, HostsCard, moment, Remarks, Section, Some } from "./parts.js";
+import { Table } from "./table.js";
 
 const MOST_GROUPS = 40;
+const HEADINGS = ["Port", "State", "Link", "Gb/s", "MTU", "Interface", "Network"];
 
 function looksOf(host: Host): { ports: string[][]; facts: [string, string | undefined][] } {
   return { ports: portsOf(host).map((place) => portRow(place, false)), facts: hostFacts(host, false) };
@@ -17,6 +19,7 @@ function looksOf(host: Host): { ports: string[][]; facts: [string, string | unde
 export function SurveyPage({ cluster: { hosts, surveyedAt, remarks = [] } }: { cluster: Cluster }): VNode {
   const reached = hosts.filter(({ unreachable }) => !unreachable);
   const groups = [...groupBy(reached, (host) => JSON.stringify(looksOf(host))).values()];
+  const usual = groups.sort((a, b) => b.length - a.length)[0]?.[0];
   const tone = reached.length < hosts.length ? "warning" : undefined;
   return (
     <Page
@@ -25,10 +28,10 @@ export function SurveyPage({ cluster: { hosts, surveyedAt, remarks = [] } }: { c
       subject={surveyedAt && `Surveyed ${moment(surveyedAt)}`}
     >
       <Remarks title="Remarks" texts={[...noticesOf(hosts, foldHostsBriefly), ...remarks]} />
-      {groups.length > 0 && (
+      {usual && (
         <Section title={`${count(groups.length, "kind")} of host`}>
-          <Some of={groups.sort((a, b) => b.length - a.length)} noun="kind" most={MOST_GROUPS}>
-            {(alike) => alike[0] && <Kind host={alike[0]} names={alike.map(({ name }) => name)} />}
+          <Some of={groups} noun="kind" most={MOST_GROUPS}>
+            {(alike) => alike[0] && <Kind host={alike[0]} usual={usual} names={alike.map(({ name }) => name)} />}
           </Some>
         </Section>
       )}
@@ -36,33 +39,25 @@ export function SurveyPage({ cluster: { hosts, surveyedAt, remarks = [] } }: { c
   );
 }
 
-function Kind({ host, names }: { host: Host; names: string[] }): VNode {
-  const { ports, facts } = looksOf(host);
+/** What differs from the commonest kind of host is marked. */
+function Kind({ host, usual, names }: { host: Host; usual: Host; names: string[] }): VNode {
+  const [own, common] = [looksOf(host), looksOf(usual)];
+  const beside = (text: string, usualText: string | undefined): VNode | string =>
+    text === usualText ? clip(text) : <mark>{clip(text)}</mark>;
+  const rows = own.ports.map((row) => {
+    const usualRow = common.ports.find(([port]) => port === row[0]);
+    return row.map((cell, column) => beside(cell, usualRow?.[column]));
+  });
   return (
-    <article class="card stack">
-      <div class="heading">
-        <b>
-          <Hosts names={names} />
-        </b>
-        <span class="aside">{count(names.length, "host")}</span>
-      </div>
-      {ports.length > 0 && (
-        <Table
-          label="Ports"
-          headings={["Port", "State", "Link", "Gb/s", "MTU", "Interface", "Network"]}
-          rows={ports.map(([name = "", state, ...rest]) => [
-            <code>{clip(name, 80)}</code>,
-            state === "ACTIVE" ? state : <b class="warning">{state}</b>,
-            ...rest,
-          ])}
-          figures={[3, 4]}
-        />
-      )}
+    <HostsCard names={names}>
+      {rows.length > 0 && <Table label="Ports" headings={HEADINGS} rows={rows} figures={[3, 4]} />}
       <dl>
-        {facts.map(([label, text]) => (
-          <Field label={label.replace(/^./, (letter) => letter.toUpperCase())}>{text && clip(text)}</Field>
+        {own.facts.map(([label, text], at) => (
+          <Field label={label.replace(/^./, (letter) => letter.toUpperCase())}>
+            {text && beside(text, common.facts[at]?.[1])}
+          </Field>
         ))}
       </dl>
-    </article>
+    </HostsCard>
   );
 }

@@ -1,0 +1,33 @@
+import { expect, test } from "vitest";
+import { causes } from "../../src/commands/causes.js";
+import { CAUSE_IDS } from "../../src/model/causes.js";
+import { renderCauses } from "../../src/report/text/causes.js";
+import { styleFor } from "../../src/report/text/style.js";
+
+const text = async (id, verbose = false) => renderCauses(await causes({ id }), styleFor({ colour: false, verbose }));
+
+test("the list has a line for each cause", async () => {
+  expect((await text()).match(/^[a-z-]+(?= {2})/gm)).toEqual(CAUSE_IDS);
+});
+
+test("every cause has every part, within 80 columns", async () => {
+  const all = await text(undefined, true);
+  for (const heading of ["What the job does", "Usual reasons", "How to confirm", "Fix", "Healthy look-alike"]) {
+    expect(all.match(new RegExp(`^${heading}\n  \\S`, "gm"))).toHaveLength(CAUSE_IDS.length);
+  }
+  expect(all.split("\n").filter((line) => line.length > 80)).toEqual([]);
+});
+
+test.each(["port-down", "PORT_DOWN", " port down"])("%j names one cause", async (id) => {
+  expect(await text(id)).toMatch(/^port-down: Port down\n/);
+});
+
+test.each([
+  ["gid-missmatch", "did you mean gid-mismatch?"],
+  ["memlock", "did you mean memlock-limit?"],
+  ["rdma-cm", "did you mean rdma-cm-multirail, rdma-cm-no-address?"],
+  ["constructor", "`wireup causes` lists them"],
+  ["", "`wireup causes` lists them"],
+])("%j is refused with a hint", async (id, hint) => {
+  await expect(causes({ id })).rejects.toThrow(hint);
+});
