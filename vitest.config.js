@@ -16,8 +16,13 @@ const project = (name, test) => ({ plugins: [textFiles], test: { name, ...test }
 export default defineConfig({
   test: {
     projects: [
-      project("unit", { include: ["test/**/*.test.ts"], exclude: ["test/browser/**"], testTimeout: 60_000 }),
+      project("unit", {
+        include: ["test/**/*.test.ts"],
+        exclude: ["test/browser/**", "test/package/**"],
+        testTimeout: 60_000,
+      }),
       project("browser", { include: ["test/browser/*.test.ts"], testTimeout: 120_000, hookTimeout: 120_000 }),
+      project("package", { include: ["test/package/*.test.ts"], testTimeout: 600_000, hookTimeout: 600_000 }),
       project("lab", {
         include: ["lab/tests/**/*.test.ts"],
         fileParallelism: false,

@@ -1,6 +1,8 @@
 import { createRequire } from "node:module";
+import { isSea } from "node:sea";
 import type * as Koffi from "koffi";
 import { RdmaError } from "../errors.js";
+import { loadEmbeddedAddon } from "./embedded-addon.js";
 
 let loaded: typeof Koffi | undefined;
 
@@ -11,9 +13,12 @@ export function unavailable(reason: string, cause: unknown): RdmaError {
 /** The only place that loads koffi, which is an optional dependency with a native part. */
 export function koffi(): typeof Koffi {
   try {
-    loaded ??= createRequire(import.meta.url)("koffi") as typeof Koffi;
+    loaded ??= (isSea() ? loadEmbeddedAddon("koffi.node") : createRequire(import.meta.url)("koffi")) as typeof Koffi;
     return loaded;
   } catch (error) {
-    throw unavailable("the optional npm package koffi is needed for RDMA", error);
+    const need = isSea()
+      ? "set TMPDIR to a writable folder that allows programs"
+      : "the optional npm package koffi is needed for RDMA";
+    throw unavailable(need, error);
   }
 }
