@@ -1,5 +1,9 @@
+import { Option } from "@commander-js/extra-typings";
+import { UsageError } from "../../model/errors.js";
 import { examples, jobCommand, positiveInteger, type Register } from "../options.js";
 import { emit } from "../output.js";
+
+const NOT_WITH_DRAIN = ["json", "html", "stack", "plan", "pid"];
 
 export const registerCheck: Register = (program, launch) => {
   jobCommand(program, "check")
@@ -9,6 +13,11 @@ export const registerCheck: Register = (program, launch) => {
     .option("--plan <file>", "judge the job with this plan applied")
     .option("--baseline <file>", "also report what is worse than in this known good snapshot")
     .option("--pid <pid>", "take the settings and libraries of a running worker", positiveInteger)
+    .addOption(
+      new Option("--drain", "print only the nodes to take out of service, each with its reason").conflicts(
+        NOT_WITH_DRAIN,
+      ),
+    )
     .addHelpText(
       "after",
       examples(
@@ -19,11 +28,15 @@ export const registerCheck: Register = (program, launch) => {
       ),
     )
     .action(async (script, options) => {
+      // A job can turn a spare port into an error by naming it.
+      if (options.drain && (script !== undefined || launch.length > 0))
+        throw new UsageError("--drain judges the hosts alone: leave out the job");
       const { check } = await import("../../commands/check.js");
       const { renderCheck } = await import("../../report/text/check.js");
       const { fails } = await import("../../model/findings.js");
       const { onProgress } = await import("../progress.js");
       const report = await check({ ...options, script, launch, onProgress });
+      if (options.drain) return (await import("../drain.js")).printDrainList(report);
       await emit(report, renderCheck, options);
       process.exitCode = Number(fails(report.findings, options.strict));
     });
