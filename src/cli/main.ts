@@ -4,4 +4,6 @@ process.on("SIGUSR1", () => {});
 
 // The agent that `probe` and `bench` start on every host loads nothing else.
 if (process.argv[2] === "agent") void import("../commands/agent.js").then(({ agent }) => agent());
+// Loading the parser would double the time that this takes.
+else if (process.argv[2] === "--version") console.log(WIREUP_VERSION);
 else void import("./program.js").then(({ runProgram }) => runProgram(process.argv.slice(2)));
