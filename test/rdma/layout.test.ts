@@ -46,7 +46,10 @@ function compile(compiler, claims) {
 test.for(["x86_64-linux-gnu-gcc", "aarch64-linux-gnu-gcc"])(
   "sizes, offsets and constants are those of the headers, by %s",
   (compiler, { skip }) => {
-    skip(!process.env.CI && compile(compiler, []).status !== 0, `needs ${compiler}, libibverbs-dev and librdmacm-dev`);
+    skip(
+      !process.env.WIREUP_ALL_TOOLS && compile(compiler, []).status !== 0,
+      `needs ${compiler}, libibverbs-dev and librdmacm-dev`,
+    );
     const claims = [
       ...Object.keys(DECLARATIONS).flatMap(structClaims),
       ...Object.entries(C).map(([name, value]) => `${name} == ${value}`),
