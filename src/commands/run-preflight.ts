@@ -6,10 +6,8 @@ import { foldHostsBriefly } from "../model/hostlist.js";
 import type { Job } from "../model/job.js";
 import type { RunReport } from "../model/run-report.js";
 import { parseStackSpec } from "../model/stack-spec.js";
-import { checkSubject } from "./check.js";
 import { readPlan, readSite } from "./documents.js";
 import { type JobOptions, loadJob } from "./job.js";
-import { planSubject } from "./plan.js";
 import { loadCluster, type SourceOptions } from "./source.js";
 
 export interface PreflightOptions extends SourceOptions, Pick<JobOptions, "launcher" | "stack"> {
@@ -58,7 +56,14 @@ export async function preflight(
   const saved = options.plan === undefined ? undefined : await readPlan(options.plan);
   // The job starts here, so this environment counts even where the hosts' facts are saved ones.
   const job = await loadJob({ ...options, from: undefined });
-  const { cluster, warnings } = await survey(options, job);
+  // The libraries' models load while the hosts answer, and not before they are asked.
+  const models = () => Promise.all([import("./check.js"), import("./plan.js")]);
+  const onProgress = (done: number, total: number): void => {
+    if (done === 0) void models();
+    options.onProgress?.(done, total);
+  };
+  const { cluster, warnings } = await survey({ ...options, onProgress }, job);
+  const [{ checkSubject }, { planSubject }] = await models();
   const subject = cluster && { job, cluster, stacks, site };
   const plan = saved ?? (subject && options.fix ? planSubject(subject) : undefined);
   const check = subject && checkSubject(subject, plan);
