@@ -1,18 +1,24 @@
-import { cpSync } from "node:fs";
-import { beforeAll, beforeEach, expect, test } from "vitest";
+import { chmodSync, cpSync, mkdtempSync, rmSync } from "node:fs";
+import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { fault, replaceFile } from "./support/faults.js";
 import { asRoot, HOSTS, run, startSlurm } from "./support/lab.js";
 
 const LAST = HOSTS.at(-1);
-/** Shared by all hosts, and not writable by the user. */
-const FOLDER = "/share/fit";
+/** All hosts see it through their read-only root, which unlike /share keeps a program's pages between runs. */
+const FOLDER = mkdtempSync("/var/tmp/wireup-shared-");
 const WIREUP = `${FOLDER}/wireup`;
 const NODES = "/usr/local/bin/node /usr/bin/node /bin/node";
+/** `scontrol reconfigure` does not take up a new PrologSlurmctld in Slurm 22.05. */
+const RESTART = `scontrol shutdown slurmctld && while [ -n "$(ss -Htln sport = 6817)" ]; do sleep 0.3; done &&
+  slurmctld && until sinfo; do sleep 1; done`;
 
 beforeAll(() => {
+  chmodSync(FOLDER, 0o755);
   for (const path of ["build/wireup", "examples/job.sbatch", "examples/prolog.sh"])
-    cpSync(path, `${process.env.LAB_SHARE}/fit/${path.split("/")[1]}`);
+    cpSync(path, `${FOLDER}/${path.split("/")[1]}`);
 });
+
+afterAll(() => rmSync(FOLDER, { recursive: true }));
 
 beforeEach(async () => {
   // Moving a file would copy it out of the read-only root.
@@ -38,8 +44,8 @@ test("the prolog drains only the node that lost its devices", async () => {
   await replaceFile("node1", "/etc/slurm/prolog", settings);
   await fault(
     "node1",
-    "chmod +x /etc/slurm/prolog && echo PrologSlurmctld=/etc/slurm/prolog >>/etc/slurm/slurm.conf && scontrol reconfigure",
-    `sed -i /^PrologSlurmctld/d /etc/slurm/slurm.conf && scontrol reconfigure && scontrol update NodeName=${LAST} State=RESUME`,
+    `chmod +x /etc/slurm/prolog && echo PrologSlurmctld=/etc/slurm/prolog >>/etc/slurm/slurm.conf && ${RESTART}`,
+    `sed -i /^PrologSlurmctld/d /etc/slurm/slurm.conf && ${RESTART} && scontrol update NodeName=${LAST} State=RESUME`,
   );
   await fault(LAST, "mv /dev/infiniband /dev/away", "mv /dev/away /dev/infiniband");
   const job = await run("node1", `srun -N${HOSTS.length} echo started`);

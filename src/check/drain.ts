@@ -2,8 +2,8 @@ import type { CauseId } from "../model/causes.js";
 import type { CheckReport } from "../model/check-report.js";
 import type { Finding } from "../model/finding.js";
 
-/** These describe the account that ran the survey. A job has another user, and limits from slurmd. */
-const OF_THE_CALLER: readonly CauseId[] = ["memlock-limit", "device-permission"];
+/** These describe the account that ran the survey. A job has another user, no login, and slurmd's limits. */
+const OF_THE_CALLER: readonly CauseId[] = ["memlock-limit", "device-permission", "launcher-failure"];
 
 export interface DrainList {
   /** Each faulty node, with the first of its errors. */
