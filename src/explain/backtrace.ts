@@ -13,8 +13,9 @@ const IN_PROGRAM: Verdict = {
 };
 
 const IN_LIBRARY: Verdict = {
-  possible: ["not-fabric", "version-mismatch"],
-  means: "The program crashed inside a communication library: it passed a bad buffer, or the libraries do not match.",
+  possible: ["not-fabric", "version-mismatch", "transport-unavailable"],
+  means:
+    "The program crashed inside a communication library: it passed a bad buffer, or GPU memory to a build without GPU support, or the libraries do not match.",
 };
 
 /** Judges a crash by the first frame that is not part of handling the signal. */

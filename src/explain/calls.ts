@@ -17,7 +17,7 @@ const QUEUES: Call = {
   errnos: [
     {
       on: ["ENOMEM"],
-      likely: ["memlock-limit", "resource-exhausted"],
+      likely: ["memlock-limit", "resource-exhausted", "version-mismatch"],
       means: "A queue could not be created for want of locked memory, or of room on the adapter.",
     },
     {
@@ -122,12 +122,12 @@ const CALLS: Record<CallName, Call> = {
     errnos: [
       {
         on: ["ENOMEM", "EPERM", "EAGAIN"],
-        likely: ["memlock-limit", "resource-exhausted"],
+        likely: ["memlock-limit", "resource-exhausted", "gpudirect-unavailable"],
         means: "Memory could not be pinned for RDMA.",
       },
       {
         on: ["EFAULT"],
-        likely: ["gpudirect-unavailable", "not-fabric"],
+        likely: ["gpudirect-unavailable", "not-fabric", "transport-unavailable"],
         means: "The kernel could not pin a buffer, as happens to GPU memory without a peer-memory driver.",
       },
       {
@@ -212,7 +212,7 @@ const CALLS: Record<CallName, Call> = {
       },
     ],
     otherwise: {
-      likely: ["bootstrap-interface", "launcher-failure"],
+      likely: ["bootstrap-interface", "launcher-failure", "subnet-mismatch"],
       means: "A TCP connection failed: the address is not reachable from here, or a firewall blocks it.",
       blamesPeer: true,
     },
@@ -240,7 +240,7 @@ const CALLS: Record<CallName, Call> = {
       },
     ],
     otherwise: {
-      likely: ["shm-too-small", "resource-exhausted"],
+      likely: ["shm-too-small", "resource-exhausted", "not-fabric"],
       means: "A shared-memory segment could not be created.",
     },
   },
@@ -256,39 +256,4 @@ export function judgeCall(name: CallName, errno: Errno | undefined): Verdict {
   if (errno === "EMFILE") return OUT_OF_DESCRIPTORS;
   const { errnos, otherwise } = CALLS[name];
   return errnos.find(({ on }) => errno && on.includes(errno)) ?? otherwise;
-}
-
-/** What an errno suggests when the call is not known. */
-const ANY_CALL: Call["errnos"] = [
-  {
-    on: ["ENOMEM", "EAGAIN"],
-    possible: ["memlock-limit", "resource-exhausted", "not-fabric"],
-    means: "A library ran short of memory or of another resource.",
-  },
-  { on: ["ENOSPC"], possible: ["shm-too-small", "resource-exhausted"], means: "A library ran out of room." },
-  {
-    on: ["ENODEV"],
-    possible: ["no-rdma-device", "transport-unavailable", "device-missing"],
-    means: "A library found no device.",
-  },
-  { on: ["ENETDOWN"], possible: ["port-down", "no-subnet-manager"], means: "A library found the network down." },
-  {
-    on: ["EACCES", "EPERM"],
-    possible: ["device-permission", "not-fabric"],
-    means: "The kernel refused a library's request.",
-  },
-  {
-    on: ["EOPNOTSUPP", "EPROTONOSUPPORT", "ENOSYS"],
-    possible: ["version-mismatch", "unsupported-adapter", "transport-unavailable"],
-    means: "The driver does not offer what a library asked for.",
-  },
-  {
-    on: ["EHOSTUNREACH", "ENETUNREACH", "ETIMEDOUT", "EADDRNOTAVAIL", "EAFNOSUPPORT"],
-    possible: ["bootstrap-interface", "subnet-mismatch", "not-fabric"],
-    means: "A library could not use or reach an address.",
-  },
-];
-
-export function judgeErrno(errno: Errno | undefined): Verdict | undefined {
-  return ANY_CALL.find(({ on }) => errno && on.includes(errno));
 }

@@ -3,6 +3,7 @@ import { disagreement, groupBy, unique } from "../model/collections.js";
 import type { JudgedRole } from "./catalogue.js";
 import type { Clue, Observation } from "./observation.js";
 import type { Topic, Verdict } from "./signature.js";
+import { INFINIBAND_PATH_CAUSES } from "./statuses.js";
 import { quoteOf, type Tallies, type Tally } from "./tally.js";
 
 const MOST_QUOTES = 4;
@@ -109,6 +110,7 @@ const LOCAL_BOOTSTRAP: Verdict = {
 const RISKS: { topic: Topic; value: RegExp; favours: Clue["favours"] }[] = [
   { topic: "nccl-devices", value: /^(?=.*\/IB\b)(?=.*\/RoCE)/, favours: ["link-layer-mismatch"] },
   { topic: "nccl-devices", value: /^(?!.*\/IB\b).*\/RoCE/, favours: ["gid-mismatch"] },
+  { topic: "nccl-devices", value: /^(?!.*\/RoCE).*\/IB\b/, favours: INFINIBAND_PATH_CAUSES },
   {
     topic: "nccl-bootstrap",
     value: LOCAL_INTERFACE,

@@ -43,10 +43,14 @@ const IN_WORDS = new RegExp(
 );
 const AS_NUMBER = /\b(?:errno|err|error|ret|rc|returned|failed with|failed)[ =:(]{1,3}-?(\d{1,3})\b/gi;
 
+export function readErrnoWords(text: string): Errno | undefined {
+  return BY_SPELLING.get(IN_WORDS.exec(text)?.[0].toLowerCase() ?? "");
+}
+
 /** Words beat numbers, which are often a library's own return code. */
 export function readErrno(text: string): Errno | undefined {
-  const words = IN_WORDS.exec(text)?.[0];
-  if (words) return BY_SPELLING.get(words.toLowerCase());
+  const words = readErrnoWords(text);
+  if (words) return words;
   // A return value of -1 is no EPERM.
   const number = [...text.matchAll(AS_NUMBER)].find(([all, digits]) => digits !== "1" || /^errno/i.test(all));
   return BY_SPELLING.get(number?.[1] ?? "");

@@ -1,17 +1,20 @@
 import { unique } from "../model/collections.js";
 import type { LogEvent } from "../model/explain-report.js";
 import { judgeBacktrace } from "./backtrace.js";
-import { judgeCall, judgeErrno } from "./calls.js";
+import { judgeCall } from "./calls.js";
 import type { Match, Meaning } from "./catalogue.js";
-import { readErrno } from "./errno.js";
+import { type Errno, readErrno, readErrnoWords } from "./errno.js";
 import { readFields, readHost } from "./fields.js";
 import type { Hit } from "./scanner.js";
 import type { Library } from "./signature.js";
 import { decodeStatus } from "./statuses.js";
+import { judgeUnknownError } from "./unknown-error.js";
+import { unwrapped } from "./wrapping.js";
 
 const MOST_BLOCK_LINES = 30;
 const CHARACTERS_BEFORE = 300;
 const CHARACTERS_AFTER = 1500;
+const LONGEST_ERRNO_TEXT = 40;
 
 /** One message, understood. */
 export interface Message {
@@ -43,16 +46,16 @@ export function readMessage({ signature, start, end, captures }: Match, line: st
   });
   switch (reading.role) {
     case "call": {
-      const errno = readErrno(text) ?? readErrno(continuation(hit));
+      const errno = readErrno(text) ?? readErrno(continuation(hit)) ?? wrappedErrno(text, hit);
       event.call = reading.call;
       event.errno = errno;
       return message({ role: "fault", verdict: judgeCall(reading.call, errno) }, errno);
     }
     case "error": {
       const errno = readErrno(text);
-      const verdict = judgeErrno(errno);
+      const verdict = judgeUnknownError(text, errno);
       event.errno = errno;
-      return message(verdict ? { role: "symptom", verdict } : { role: "fallout", unknown: true }, errno);
+      return message(verdict ? { role: "symptom", verdict } : { role: "fallout", unknown: true }, verdict?.means);
     }
     case "completion":
     case "asyncEvent": {
@@ -80,6 +83,12 @@ function blockBelow(hit: Hit): string[] {
   const lines = hit.after(MOST_BLOCK_LINES);
   const rule = lines.findIndex((line) => line.includes("--------"));
   return rule < 0 ? lines : lines.slice(0, rule);
+}
+
+function wrappedErrno(text: string, hit: Hit): Errno | undefined {
+  return unwrapped(text, hit)
+    .map((joined) => readErrnoWords(joined.slice(0, text.length + LONGEST_ERRNO_TEXT)))
+    .find((errno) => errno !== undefined);
 }
 
 /** perror after a text that ends in a newline puts the reason on the next line, behind a colon. */

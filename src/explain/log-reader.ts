@@ -1,15 +1,17 @@
 import { unique } from "../model/collections.js";
 import type { ExplainReport, LogLine } from "../model/explain-report.js";
 import type { Finding } from "../model/finding.js";
-import { Catalogue } from "./catalogue.js";
+import { Catalogue, type Match } from "./catalogue.js";
 import { readMessage } from "./events.js";
 import { FloodWatch } from "./flood.js";
 import { observe } from "./observe.js";
 import { rank } from "./rank.js";
 import { type Hit, Scanner } from "./scanner.js";
+import { keysIn } from "./search.js";
 import { settle } from "./settle.js";
 import { LIBRARIES } from "./signatures/index.js";
 import { quoteOf, Tallies, type Tally } from "./tally.js";
+import { unwrapped } from "./wrapping.js";
 
 let catalogue: Catalogue | undefined;
 
@@ -71,13 +73,27 @@ export class LogReader {
 
   private read(file: string, hit: Hit): void {
     if (hit.keys.every((key) => this.spent.has(key))) return;
-    const line = singleSpaced(hit.text());
-    for (const match of this.catalogue.match(hit.keys, line)) {
+    const { line, matches } = this.recognise(hit);
+    for (const match of matches) {
       if (match.signature.once) this.spent.add(match.signature.id);
       const message = readMessage(match, line, hit);
       const tally = this.tallies.add(message, file, hit);
       if (tally) this.floodWatch.note(tally, message.event);
     }
+  }
+
+  /** An error that no phrase knows may be the first half of one that was wrapped. */
+  private recognise(hit: Hit): { line: string; matches: Match[] } {
+    const line = singleSpaced(hit.text());
+    const matches = this.catalogue.match(hit.keys, line);
+    if (matches[0]?.signature.reading.role !== "error") return { line, matches };
+    for (const joined of unwrapped(line, hit).map(singleSpaced)) {
+      const bytes = Buffer.from(joined);
+      const [match] = this.catalogue.match(keysIn(this.catalogue.automaton, bytes, 0, bytes.length), joined);
+      if (match && match.signature.reading.role !== "error" && match.start < line.length)
+        return { line: joined, matches: [match] };
+    }
+    return { line, matches };
   }
 }
 

@@ -2,10 +2,12 @@ import { canonicalGid, gidKind } from "../model/address.js";
 import { groupBy, unique } from "../model/collections.js";
 import type { ExplainReport } from "../model/explain-report.js";
 import { compareChoices } from "./choices.js";
+import { readErrnoWords } from "./errno.js";
 import { type Clue, candidatesOf, type Observation } from "./observation.js";
 import type { Verdict } from "./signature.js";
 import { suspects } from "./suspects.js";
 import { quoteOf, type Tallies, type Tally } from "./tally.js";
+import { judgeErrno } from "./unknown-error.js";
 
 /** A job that dies prints fallout, or ends, within this many lines. */
 const DYING_LINES = 1000;
@@ -98,6 +100,7 @@ function cluesIn(tally: Tally): Clue[] {
   const { meaning, event } = tally.first;
   if (meaning.role === "clue")
     return [{ favours: meaning.favours, decisive: meaning.decisive, lines: [quoteOf(tally)] }];
+  if (meaning.role === "symptom") return errnoClues(meaning.verdict, tally.first.text);
   const [local, remote] = [event.localGid, event.remoteGid].map((text) => {
     const gid = text && canonicalGid(text);
     return gid ? gidKind(gid) : undefined;
@@ -105,4 +108,11 @@ function cluesIn(tally: Tally): Clue[] {
   // A link-local GID crosses no router, and GIDs of two address kinds never meet.
   const wrongGid = local && remote && (local !== remote || local === "link-local");
   return wrongGid ? [{ favours: ["gid-mismatch"], lines: [] }] : [];
+}
+
+/** A symptom that ends in an errno is more likely the one of its candidates that the errno suggests. */
+function errnoClues(verdict: Verdict, text: string): Clue[] {
+  const suggestion = judgeErrno(readErrnoWords(text));
+  const cause = suggestion && candidatesOf(suggestion).causes[0];
+  return cause && candidatesOf(verdict).causes.indexOf(cause) > 0 ? [{ favours: [cause], lines: [] }] : [];
 }

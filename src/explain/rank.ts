@@ -22,6 +22,9 @@ const SUPPORT = 9;
 /** What an observation loses for each one before it, since a failure brings on others. */
 const LATENESS = 0.5;
 
+/** What a summary loses: enough to fall behind the first two causes of a line that says more. */
+const VAGUENESS = 3.5;
+
 interface Vote {
   cause: CauseId;
   weight: number;
@@ -85,14 +88,14 @@ function votesOf(observation: Observation, earlier: number): Vote[] {
   const weights = WEIGHTS[observation.role];
   // Where the message settles on one cause, the others are remote.
   const others = weights.possible - (confidence === "possible" ? 0 : SUPPORT);
-  const lateness = LATENESS * Math.min(earlier, 10);
+  const handicap = LATENESS * Math.min(earlier, 10) + (observation.verdict.vague ? VAGUENESS : 0);
   return causes.map((cause, place) => ({
     cause,
     observation,
     leads: place === 0,
     confidence: place === 0 ? confidence : "possible",
-    weight: (place === 0 ? weights[confidence] : others - PLACE * place) - lateness,
-    leadWeight: weights[confidence] - lateness,
+    weight: (place === 0 ? weights[confidence] : others - PLACE * place) - handicap,
+    leadWeight: weights[confidence] - handicap,
     earlier,
   }));
 }

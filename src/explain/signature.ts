@@ -13,6 +13,8 @@ export type Verdict = Candidates & {
   blamesPeer?: true;
   /** Set on an error that a program may catch, print and survive. */
   catchable?: true;
+  /** Set on a summary of a failure, which gives way to any line that says more. */
+  vague?: true;
 };
 
 export interface Wording {
@@ -94,7 +96,7 @@ export interface Library {
   notices?: (Wording & Verdict)[];
   /** What the other processes say once one has failed. */
   fallout?: string[];
-  /** Marks of any error. One that no phrase knows is judged by its errno, or else taken for fallout. */
+  /** Marks of any error. One that no phrase knows is judged by its words and errno, or else taken for fallout. */
   errors?: string[];
   harmless?: (Wording & { because: string })[];
   /** No fault in themselves, but they favour a cause that another message admits. A decisive one puts it first. */

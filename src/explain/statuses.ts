@@ -1,3 +1,4 @@
+import type { CauseId } from "../model/causes.js";
 import type { Verdict } from "./signature.js";
 
 /** A value of `enum ibv_wc_status` or `enum ibv_event_type`, with the words that libraries print for it. */
@@ -30,10 +31,22 @@ const BAD_QUEUE: Verdict = {
 };
 
 export const RETRY_EXCEEDED: Verdict = {
-  possible: ["subnet-mismatch", "gid-mismatch", "link-degraded", "mtu-mismatch", "port-down", "not-fabric"],
+  possible: [
+    "subnet-mismatch",
+    "gid-mismatch",
+    "link-degraded",
+    "mtu-mismatch",
+    "pkey-mismatch",
+    "not-fabric",
+    "link-layer-mismatch",
+    "port-down",
+  ],
   means: "The peer never acknowledged a packet: there is no path to it, the path drops packets, or the peer died.",
   blamesPeer: true,
 };
+
+/** InfiniBand routes by LID, so a wrong GID is seldom why a peer stays silent there. */
+export const INFINIBAND_PATH_CAUSES: CauseId[] = ["link-degraded", "pkey-mismatch"];
 
 const COMPLETIONS: Status[] = [
   {

@@ -6,6 +6,10 @@ export const dapl: Library = {
   name: "uDAPL",
   debug: "DAPL_DBG_TYPE=0xffff",
   calls: {
+    rdma_create_id: ["open_hca: ERR - RDMA channel", "open_hca: rdma_create ERR"],
+    ibv_open_device: ["open_hca: dev open failed"],
+    ibv_modify_qp: ["DAPL ERR modify_qp"],
+
     ibv_reg_mr: ["DAPL ERR reg_mr"],
     ibv_create_qp: ["DAPL ERR create_qp"],
     ibv_create_cq: ["DAPL ERR create_cq"],
@@ -13,13 +17,24 @@ export const dapl: Library = {
   completions: ["DTO completion ERR: status {status}", "DTO completion ERROR: {status}"],
   faults: [
     {
+      possible: ["subnet-mismatch", "rdma-cm-no-address", "dapl-provider-mismatch", "port-down"],
+      means: "uDAPL could not resolve the peer's IP address to an RDMA port.",
+      blamesPeer: true,
+      says: [
+        "dapl_cma_active: CM ADDR ERROR*DST {peer}",
+        "dapl_cma_active: ARP_ERR",
+        "dapl_cma_active: PATH_RECORD_ERR",
+      ],
+    },
+
+    {
       ...RETRY_EXCEEDED,
       possible: ["dapl-provider-mismatch", "subnet-mismatch", "link-degraded"],
       means: "A uDAPL connection request got no answer.",
       says: [
         "dapl_cma_active*_ERR",
-        "dapl_cma_active: CM ADDR ERROR",
         "CM_REQ retries exhausted",
+        "dapl_cma_active: non-consumer REJ",
         "CM_REQ: RETRIES EXHAUSTED",
         "DAT_CONNECTION_EVENT_UNREACHABLE",
         "DAT_CONNECTION_EVENT_NON_PEER_REJECTED",
@@ -52,12 +67,12 @@ export const dapl: Library = {
       ],
     },
     {
-      possible: ["rdma-cm-no-address", "dapl-provider-mismatch"],
+      possible: ["rdma-cm-no-address", "dapl-provider-mismatch", "no-rdma-device"],
       means: "The interface of a dat.conf entry has no IP address, so this host goes on to another entry.",
       says: ["open_hca: getaddr_netdev ERROR", "open_hca: rdma_bind ERR"],
     },
     {
-      possible: ["dapl-provider-mismatch", "device-missing"],
+      possible: ["dapl-provider-mismatch", "device-missing", "no-rdma-device"],
       means: "A dat.conf entry names a device that this host lacks.",
       says: ["open_hca: device {device}*not found"],
     },
@@ -68,4 +83,17 @@ export const dapl: Library = {
     },
   ],
   fallout: ["MPI Application rank*exited before MPI_Finalize", "MPI Application rank*killed before MPI_Finalize"],
+  symptoms: [
+    {
+      possible: ["rdma-cm-no-address", "dapl-provider-mismatch", "subnet-mismatch"],
+      means: "The address of a dat.conf entry, or of the peer, leads to no RDMA port.",
+      says: ["DAT_INVALID_ADDRESS"],
+    },
+    {
+      possible: ["memlock-limit", "resource-exhausted", "dapl-provider-mismatch"],
+      means: "uDAPL ran out of locked memory or of queues.",
+      says: ["DAT_INSUFFICIENT_RESOURCES"],
+    },
+  ],
+  errors: ["DAPL ERR ", "DAT_INTERNAL_ERROR"],
 };

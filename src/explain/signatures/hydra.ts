@@ -33,6 +33,7 @@ export const hydra: Library = {
       says: [
         "unable to run bstrap_proxy on {host}",
         "unable to run bstrap_proxy",
+        "unable to run proxy on {host}",
         "error setting up the bootstrap proxies",
         "error setting up the boostrap proxies",
         "_proxy: No such file",
@@ -50,6 +51,12 @@ export const hydra: Library = {
         "unrecognized launcher",
         "unable to get path to the*executable",
         "unable to initialize the bootstrap server",
+        "executing task of job*failed",
+        "commlib error: ",
+        "PMI handler returned error",
+        "unrecognized PMI command",
+        "no mpd is running on this host",
+        "mpdboot_*failed to",
       ],
     },
     {
@@ -65,6 +72,12 @@ export const hydra: Library = {
     },
   ],
   endings: [
+    {
+      likely: ["not-fabric"],
+      means: "The job reached mpiexec's time limit.",
+      says: ["APPLICATION TIMED OUT"],
+    },
+
     {
       possible: ["not-fabric", "version-mismatch"],
       means: "A rank crashed, and the log does not show where.",
@@ -88,5 +101,13 @@ export const hydra: Library = {
     "check exit codes error",
     "HYD*write error",
     "APPLICATION TERMINATED WITH THE EXIT STRING",
+  ],
+  symptoms: [
+    {
+      possible: ["launcher-failure", "bootstrap-interface", "not-fabric"],
+      means: "A proxy ended, or never reported back.",
+      vague: true,
+      says: ["check_exit_codes (", "HYD_bstrap_setup"],
+    },
   ],
 };

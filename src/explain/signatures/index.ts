@@ -1,7 +1,9 @@
 import type { Library } from "../signature.js";
 import { dapl } from "./dapl.js";
+import { gloo } from "./gloo.js";
 import { hydra } from "./hydra.js";
 import { intelmpi } from "./intelmpi.js";
+import { kernel } from "./kernel.js";
 import { libfabric } from "./libfabric.js";
 import { mpich } from "./mpich.js";
 import { mvapich } from "./mvapich.js";
@@ -40,5 +42,7 @@ export const LIBRARIES: Library[] = [
   pmi,
   slurm,
   ssh,
+  gloo,
+  kernel,
   program,
 ];

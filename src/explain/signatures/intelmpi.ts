@@ -52,6 +52,12 @@ export const intelmpi: Library = {
   ],
   notices: [
     {
+      likely: ["gpudirect-unavailable"],
+      means: "The provider cannot send from GPU memory.",
+      says: ["MPI startup(): Warning: GPU RDMA*is not supported"],
+    },
+
+    {
       likely: ["unknown-variable", "transport-unavailable"],
       means: "This Intel MPI does not know a setting.",
       says: [
@@ -60,6 +66,9 @@ export const intelmpi: Library = {
         "fabric is unknown or has been removed from the product",
         "Similar variables:",
         "I_MPI_PMI_LIBRARY will be ignored",
+        "MPI startup(): *shm transport is not supported",
+        "MPI startup(): Incorrect*will be ignored",
+        "I_MPI_OFI_NIC_AFFINITY will be ignored",
       ],
     },
     {
@@ -77,7 +86,14 @@ export const intelmpi: Library = {
   harmless: [
     { says: ["FI_PSM3_UUID was not generated"], because: "It matters only when jobs share a host." },
     {
-      says: ['MPI startup(): File "*not found', "MPI startup(): Unable to read tuning file"],
+      says: [
+        'MPI startup(): File "*not found',
+        "MPI startup(): Unable to read tuning file",
+        "MPI startup(): Tuning file*was not loaded",
+        "MPI startup(): Unable to load tuning settings",
+        "Imported environment partly inaccesible",
+        "Pinning environment could not be initialized",
+      ],
       because: "Intel MPI goes on with its default tuning.",
     },
   ],
@@ -89,4 +105,5 @@ export const intelmpi: Library = {
       value: /^(?:ofa|OpenIB)[\w.-]{0,64}/g,
     },
   ],
+  errors: ["MPI startup(): Error", "MPI startup(): failed to load"],
 };

@@ -9,14 +9,27 @@ export const libfabric: Library = {
     fi_getinfo: ["fi_getinfo(): ", "fi_getinfo: -", "fi_getinfo No ", "fi_getinfo*failed", "fi_getinfo() returned"],
     ibv_reg_mr: [
       ...failed("fi_mr_reg"),
-      "Unable to register MR",
       "Unable to register memory",
       "Failure to post internal receive buffers",
+      "Failed to post receive buffers",
       "Failed to register memory",
     ],
-    ibv_create_cq: ["Unable to create CQ", "Unable to create verbs CQ", "Unable to create extended CQ"],
+    ibv_create_cq: ["Unable to create verbs CQ", "Unable to create extended CQ"],
   },
   faults: [
+    {
+      likely: ["pkey-mismatch"],
+      means: "The verbs provider cannot read the partition table.",
+      says: ["Unable to query P_Key"],
+    },
+
+    {
+      likely: ["resource-exhausted", "transport-unavailable"],
+      means: "The process asked for more contexts than PSM2 allows it.",
+      fix: "Set PSM2_MULTI_EP=1.",
+      says: ["number of Tx/Rx contexts exceeds limit"],
+    },
+
     {
       likely: ["resource-exhausted"],
       means: "The Slingshot adapter has no more of a resource.",
@@ -58,6 +71,12 @@ export const libfabric: Library = {
   ],
   symptoms: [
     {
+      possible: ["device-missing", "rdma-cm-no-address", "subnet-mismatch"],
+      means: "The address leads to another device than the one that was named.",
+      says: ["Invalid info->domain_attr->name", "passive endpoint domain: *does not match"],
+    },
+
+    {
       possible: ["transport-unavailable", "resource-exhausted", "no-rdma-device"],
       means: "libfabric could not open the device or an endpoint.",
       says: [
@@ -77,6 +96,7 @@ export const libfabric: Library = {
       says: [
         "fi_connect(): ",
         "fi_av_insert(): ",
+        "fi_av_insert: number of addresses inserted",
         "fi_listen(): ",
         "fi_eq_sread(): ",
         "fi_eq_sread*Connection refused",
@@ -122,6 +142,7 @@ export const libfabric: Library = {
     "Libfabric error:",
     "Error returned from fi_cq_readerr",
     "fi_cq_readerr: ",
+    "[error] util/pingpong.c",
     "The Open MPI OFI MTL is aborting",
   ],
   clues: [{ says: ["Unknown domain name"], favours: ["device-missing"] }],

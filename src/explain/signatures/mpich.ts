@@ -5,12 +5,21 @@ export const mpich: Library = {
   name: "MPICH",
   debug: "MPIR_CVAR_DEBUG_SUMMARY=1",
   calls: {
-    fi_getinfo: ["OFI addrinfo() failed", "OFI fi_getinfo() failed", "OFI call getinfo failed", "OFI getinfo failed"],
+    fi_getinfo: [
+      "OFI addrinfo() failed",
+      "OFI fi_getinfo() failed",
+      "OFI fi_getinfo() failure",
+      "OFI call getinfo failed",
+      "OFI getinfo failed",
+    ],
     ibv_reg_mr: ["OFI memory registration failed", "OFI call mr_reg failed"],
     connect: [
       "Communication error with rank {peerRank}*Connection refused",
       "Communication error with rank*No route to host",
       "Communication error with rank*timed out",
+      "unable to connect to rank {peerRank}*using business card",
+      "unable to connect to*exhausted all endpoints",
+      "MPIDU_Socki_handle_connect*connection failure",
     ],
     shm_open: ["unable to allocate shared memory", "MPIDU_shm_seg_commit*failed", "MPIDU_Init_shm*failed"],
   },
@@ -43,7 +52,7 @@ export const mpich: Library = {
       says: ["different number of NICs"],
     },
     {
-      likely: ["memlock-limit", "resource-exhausted"],
+      likely: ["memlock-limit", "resource-exhausted", "transport-unavailable"],
       means: "An endpoint could not be opened for want of locked memory.",
       says: ["OFI*failed*Cannot allocate memory"],
     },
@@ -62,6 +71,12 @@ export const mpich: Library = {
         "Invalid rank has value",
         "Invalid communicator",
         "Invalid datatype",
+        "Invalid MPI_Op",
+        "Invalid MPI_Request",
+        "Invalid root (value given",
+        "Invalid count, error stack",
+        "Null pointer in parameter",
+        "memcpy argument memory ranges overlap",
         "Invalid tag, value is",
         "Negative count, value is",
         "Null buffer pointer",
@@ -76,7 +91,13 @@ export const mpich: Library = {
   ],
   symptoms: [
     {
-      possible: ["bootstrap-interface", "not-fabric"],
+      possible: ["shm-too-small", "not-fabric", "version-mismatch"],
+      means: "A check failed in the shared-memory code, as when /dev/shm is full.",
+      says: ["Assertion failed in file*_shm"],
+    },
+
+    {
+      possible: ["bootstrap-interface", "not-fabric", "launcher-failure"],
       means: "A TCP connection to a rank failed: its address is wrong, or it died.",
       blamesPeer: true,
       says: ["Communication error with rank {peerRank}", "MPID_nem_tcp_connpoll*Communication error"],
@@ -87,7 +108,7 @@ export const mpich: Library = {
       says: ["Assertion failed in file"],
     },
     {
-      possible: ["transport-unavailable", "resource-exhausted", "no-rdma-device", "memlock-limit"],
+      possible: ["transport-unavailable", "resource-exhausted", "version-mismatch", "no-rdma-device", "memlock-limit"],
       means: "libfabric could not open the device or an endpoint.",
       says: [
         "OFI endpoint open failed",
@@ -115,6 +136,7 @@ export const mpich: Library = {
     },
     {
       possible: ["transport-unavailable", "no-rdma-device", "launcher-failure"],
+      vague: true,
       means: "MPI_Init failed, and the reason is not in these lines.",
       says: ["Fatal error in*_Init", "channel initialization failed"],
     },
@@ -124,6 +146,12 @@ export const mpich: Library = {
       says: [" in PMPI_Init", " in MPID_Init", " in MPIDI_CH3_Init"],
     },
   ],
-  fallout: [],
   errors: ["Fatal error in*error stack", "ucx function returned with failed status"],
+  notices: [
+    {
+      likely: ["unknown-variable"],
+      means: "This MPICH no longer reads a setting.",
+      says: ["MPIR_CVAR_*is no longer supported"],
+    },
+  ],
 };

@@ -9,15 +9,49 @@ export const mvapich: Library = {
       "Name in MV2_IBA_HCA a device that the host has, with a value for each host if their names differ.",
   },
   calls: {
+    ibv_create_ah: ["Fail to create address handle"],
+    ibv_query_device: ["Error getting HCA attributes"],
+
     ibv_open_device: ["Failed to open HCA", "Failed to open the HCA context"],
     ibv_alloc_pd: ["Failed to alloc pd"],
     ibv_create_cq: ["Error allocating CQ"],
-    ibv_create_qp: ["Error creating SRQ", "Error in create UD qp", "Error creating qp on hca 0"],
-    ibv_modify_qp: ["Could not modify qp", "Could not modify rdma qp", "Could not modify boot qp"],
+    ibv_create_qp: [
+      "Error creating SRQ",
+      "Couldn't create UD QP",
+      "Failed to create XRC rcv QP",
+      "Can't open XRC domain",
+      "Error in create UD qp",
+      "Error creating qp on hca 0",
+    ],
+    ibv_modify_qp: ["Could not modify rdma qp", "Could not modify boot qp"],
   },
-  completions: ["Got completion with error {status}*dest rank={peerRank}", "Msg from {peerRank}*wc.status={status}"],
+  completions: [
+    "Got completion with error {status}*dest rank={peerRank}",
+    "Msg from {peerRank}*wc.status={status}",
+    "Got completion with error, code={status}",
+    "Unknown work completion status {status}",
+  ],
   asyncEvents: ["Got FATAL event {status}"],
   faults: [
+    {
+      likely: ["transport-unavailable", "unknown-variable"],
+      means: "A setting asks for something that this build lacks.",
+      says: ["XRC support is not configured", "MVAPICH2 only has support for*HCAs in this build"],
+    },
+
+    {
+      likely: ["unsupported-adapter", "version-mismatch"],
+      means: "This MVAPICH does not know the port's width or speed.",
+      says: ["Invalid link speed", "Invalid link width"],
+    },
+
+    {
+      likely: ["transport-unavailable", "not-fabric"],
+      means: "The kernel does not let ranks read each other's memory.",
+      fix: "Set MV2_SMP_USE_CMA=0 or MV2_SMP_USE_LIMIC2=0.",
+      says: ["CMA is not available. Set", "LiMIC2 device does not exist"],
+    },
+
     {
       possible: ["address-file", "rdma-cm-multirail", "rdma-cm-no-address"],
       means:
@@ -43,7 +77,7 @@ export const mvapich: Library = {
       says: ["Error creating qp on hca*using rdma_cm*[cmid", "Error creating qp on hca 1 using"],
     },
     {
-      possible: ["link-layer-mismatch", "port-down", "no-subnet-manager", "unknown-variable"],
+      possible: ["link-layer-mismatch", "port-down", "no-rdma-device", "no-subnet-manager", "unknown-variable"],
       means: "The adapter that this rank took has no ACTIVE port with a LID. An Ethernet port has none.",
       says: ["No active HCAs found on the system", " in rdma_open_hca", "(rdma_open_hca+"],
     },
@@ -95,7 +129,13 @@ export const mvapich: Library = {
     {
       likely: ["resource-exhausted"],
       means: "A setting asks for more than the adapter has.",
-      says: ["but maximum the HCA supports is", "VBUF region allocation failed"],
+      says: [
+        "but maximum the HCA supports is",
+        "VBUF region allocation failed",
+        "vbuf pool allocation failed",
+        "unable to malloc vbufs DMA buffer",
+        "No free vbufs",
+      ],
     },
     {
       likely: ["memlock-limit", "resource-exhausted"],
@@ -135,6 +175,18 @@ export const mvapich: Library = {
   ],
   notices: [
     {
+      likely: ["mixed-adapters"],
+      means: "The hosts have unlike adapters.",
+      says: ["deemed unusable due to heterogeneity"],
+    },
+
+    {
+      likely: ["unknown-variable"],
+      means: "A setting has a value that MVAPICH does not accept.",
+      says: ["Wrong value specified for MV2_", "Value for MV2_*must either be", "Invalid rdma cm arp timeout value"],
+    },
+
+    {
       likely: ["unknown-variable"],
       means: "MVAPICH2 has not read MV2_USE_RDMAOE since 1.8.",
       fix: "Set MV2_USE_RoCE=1 in its place.",
@@ -148,7 +200,12 @@ export const mvapich: Library = {
     {
       likely: ["rdma-cm-no-address"],
       means: "RDMA CM is not used, since no adapter has an IP address.",
-      says: ["No HCA on the node has an IP address", "No IP enabled device found", "RDMA CM Initialization failed"],
+      says: [
+        "No HCA on the node has an IP address",
+        "No IP enabled device found",
+        "RDMA CM Initialization failed",
+        "get src addr failed: not using rdma cm",
+      ],
     },
   ],
   fallout: [
@@ -163,9 +220,11 @@ export const mvapich: Library = {
       says: [
         "Error in initializing MVAPICH2 ptmalloc library",
         "were detected to be homogeneous in terms of processors",
+        "Disabling hwloc topology broadcast",
         "Setting the multirail policy to MV2_MRAIL_SHARING",
       ],
       because: "It concerns tuning, and the job goes on.",
     },
   ],
+  errors: ["Abort: *at line*in file"],
 };

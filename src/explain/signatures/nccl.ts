@@ -37,7 +37,7 @@ export const nccl: Library = {
     ibv_query_device: ["NET/IB : Unable to query device", "NET/IB : Unable to query port"],
     ibv_query_gid: ["failed in ncclIbRoceGetVersionNum"],
     shm_open: [
-      "posix_fallocate failed",
+      "Call to posix_fallocate failed",
       "Call to shm_open failed",
       "failed to extend /dev/shm",
       "Error while creating shared memory segment",
@@ -61,6 +61,30 @@ export const nccl: Library = {
     "NET/IB*GID table changed",
   ],
   faults: [
+    {
+      possible: ["link-degraded", "port-down", "subnet-mismatch"],
+      means: "NCCL gave up on a port while the job ran.",
+      says: ["NET/IB: Device*marked as failed", "failed devices out of"],
+    },
+
+    {
+      likely: ["resource-exhausted", "not-fabric"],
+      means: "More requests were in flight than NCCL has room for.",
+      says: ["NET/IB : unable to allocate requests", "NET/Socket : unable to allocate"],
+    },
+
+    {
+      possible: ["tcp-fallback", "version-mismatch", "no-rdma-device", "bootstrap-interface"],
+      means: "A peer connected for another transport than this rank's, as when only some hosts have RDMA.",
+      says: ["socketFinalizeAccept: wrong type"],
+    },
+
+    {
+      possible: ["bootstrap-interface", "version-mismatch", "not-fabric"],
+      means: "A peer's start-up address is garbage: it found no interface, or runs another NCCL.",
+      says: ["is neither AF_INET"],
+    },
+
     {
       possible: ["not-fabric", "version-mismatch"],
       means: "NCCL cannot make sense of the host's PCI topology, as in some virtual machines.",
@@ -110,8 +134,9 @@ export const nccl: Library = {
       says: [
         "No interface found in the same subnet as remote address",
         "Invalid NCCL_COMM_ID",
+        "Net : No valid*port pair found",
+        "Net : unsupported IP family",
         "error encountered when getting address info",
-        "is neither AF_INET",
       ],
     },
     {
@@ -120,22 +145,27 @@ export const nccl: Library = {
       says: ["Mismatched NCCL version"],
     },
     {
-      likely: ["version-mismatch", "not-fabric", "bootstrap-interface"],
+      likely: ["version-mismatch", "not-fabric", "tcp-fallback", "bootstrap-interface"],
       means: "Ranks disagree on the size of a start-up message, as different NCCL versions or settings do.",
       says: ["Message truncated : received"],
     },
     {
       likely: ["not-fabric", "version-mismatch"],
       means: "Ranks called a collective with different sizes or settings.",
-      says: ["message truncated : receiving", "collective mismatch error", "posted incorrect receive info"],
+      says: [
+        "message truncated : receiving",
+        "collective mismatch error",
+        "Mismatched collective detected",
+        "posted incorrect receive info",
+      ],
     },
     {
-      possible: ["port-down", "device-missing"],
+      possible: ["port-down", "device-missing", "device-permission"],
       means: "The hosts have different numbers of usable ports.",
       says: ["Detected mixed local Net device counts", "has a different number of devices"],
     },
     {
-      likely: ["transport-unavailable", "no-rdma-device", "provider-missing"],
+      likely: ["transport-unavailable", "no-rdma-device", "provider-missing", "device-missing"],
       means: "The network that NCCL_NET demands did not start.",
       says: [
         "Error: network*not found",
@@ -158,6 +188,12 @@ export const nccl: Library = {
         "mismatch in rank count from procs",
         "mismatch in info from procs",
         "Invalid rank requested",
+        "Invalid device count requested",
+        "NCCL WARN Invalid config",
+        "NCCL WARN*is not a valid pointer",
+        "NCCL WARN*invalid type",
+        "NCCL WARN*invalid reduction",
+        "NCCL WARN comm*has already been destroyed",
         "Attempt to use communicator before",
         "NCCL WARN*invalid root",
         "Cuda failure*invalid device ordinal",
@@ -179,6 +215,8 @@ export const nccl: Library = {
       means: "The GPU driver, the CUDA runtime and this build of NCCL do not fit each other.",
       says: [
         "CUDA driver version is insufficient",
+        "CUDA Driver version found is*Minimum requirement",
+        "plugin has incompatible version",
         "Driver/library version mismatch",
         "Cuda failure*no kernel image",
         "Cuda failure*invalid device function",
@@ -193,6 +231,9 @@ export const nccl: Library = {
       means: "A CUDA or HIP call failed inside NCCL.",
       says: [
         "WARN Cuda failure",
+        "Test CUDA failure",
+        "Test HIP failure",
+        "cudaIpcGetMemHandle failed",
         "WARN HIP failure",
         "NCCL WARN*nvml*failed",
         "Failed to bind NVLink SHARP",
@@ -208,7 +249,7 @@ export const nccl: Library = {
     {
       likely: ["gpudirect-unavailable", "memlock-limit"],
       means: "The network plug-in could not register GPU memory.",
-      says: ["Unable to register memory (type = 2)", "cuMemGetHandleForAddressRange*fail"],
+      says: ["Unable to register memory (type = 2)", "Peermem is not supported", "cuMemGetHandleForAddressRange*fail"],
     },
   ],
   warnings: [
@@ -228,7 +269,7 @@ export const nccl: Library = {
     {
       possible: ["bootstrap-interface", "not-fabric", "version-mismatch"],
       means: "Something that is not a rank of this job connected to NCCL's socket.",
-      says: ["socketFinalizeAccept: wrong magic", "socketFinalizeAccept: wrong type"],
+      says: ["socketFinalizeAccept: wrong magic"],
     },
   ],
   symptoms: [
@@ -249,18 +290,20 @@ export const nccl: Library = {
       ],
     },
     {
-      possible: ["bootstrap-interface", "not-fabric"],
+      possible: ["bootstrap-interface", "not-fabric", "launcher-failure"],
       means: "NCCL keeps trying a peer's address that does not answer.",
       says: ["connect returned*retrying", "connect to {peer}*returned*retrying", "Connect to {peer}*timed out"],
       blamesPeer: true,
     },
     {
       possible: ["bootstrap-interface", "shm-too-small", "memlock-limit", "gid-mismatch", "not-fabric"],
+      vague: true,
       means: "A system call failed inside NCCL, which names it only when NCCL_DEBUG is set.",
       says: ["unhandled system error", "ncclSystemError"],
     },
     {
-      possible: ["not-fabric", "version-mismatch"],
+      possible: ["not-fabric", "version-mismatch", "transport-unavailable"],
+      vague: true,
       means: "NCCL reports a CUDA error or a wrong call.",
       says: [
         "ncclUnhandledCudaError",
@@ -271,9 +314,9 @@ export const nccl: Library = {
       ],
     },
     {
-      possible: ["not-fabric", "subnet-mismatch", "link-degraded"],
+      possible: ["not-fabric", "bootstrap-interface", "link-degraded", "subnet-mismatch"],
       means: "A request of NCCL's libfabric plug-in failed.",
-      says: ["NET/OFI Request*completed with error"],
+      says: ["NET/OFI Request*completed with error", "NET/OFI Operation*completed with error"],
     },
   ],
   notices: [
@@ -310,6 +353,8 @@ export const nccl: Library = {
     "Call to send to {peer}*failed",
     "Call to recv failed",
     "Call to write failed",
+    "[Proxy thread error]",
+    "Call to ibv_get_async_event failed",
     "Socket recv failed while polling",
     "remote process exited or there was a network error",
     "ncclRemoteError",
@@ -347,6 +392,7 @@ export const nccl: Library = {
         'Missing "amd_iommu=on"',
         'Missing "HSA_FORCE_FINE_GRAIN_PCIE=1"',
         "NCCL WARN*is being ignored",
+        "is greater than the maximum allowed, setting",
         "NCCL WARN*is deprecated",
         "Could not find real path of",
       ],
@@ -367,7 +413,7 @@ export const nccl: Library = {
     { topic: "nccl-sockets", says: ["NET/Socket : Using "], value: /^./g },
     { topic: "nccl-sockets", says: ["via NET/Socket"], once: true, value: /^./g },
     { topic: "nccl-devices", says: ["NET/IB : Using", "NET/IB: Using"], value: /\b[\w-]{1,64}:\d\/\w{1,8}/g },
-    { topic: "nccl-network", says: ["NCCL INFO Using network "], value: /^\w{1,32}/g },
+    { topic: "nccl-network", says: ["NCCL INFO Using network ", "INFO Using internal Network "], value: /^\w{1,32}/g },
     { topic: "nccl-version", says: ["NCCL INFO NCCL version "], value: /^[\d.]{1,16}/g },
     { topic: "nccl-nodes", says: [" nNodes "], value: /^\d{1,6}/g },
     {
@@ -376,5 +422,5 @@ export const nccl: Library = {
       value: /(?<=^(?:\[0\])?)[\w.-]{1,32}(?=:)/g,
     },
   ],
-  errors: ["NCCL WARN"],
+  errors: ["NCCL WARN", " WARN NET/", " WARN Call to "],
 };

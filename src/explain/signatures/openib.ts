@@ -26,6 +26,12 @@ export const openib: Library = {
   asyncEvents: ["Event: IBV_EVENT_"],
   faults: [
     {
+      likely: ["version-mismatch", "unsupported-adapter"],
+      means: "These verbs libraries are too old for iWARP under Open MPI.",
+      says: ["does not support iWARP devices with this version of OFED"],
+    },
+
+    {
       block: true,
       possible: ["rdma-cm-no-address", "subnet-mismatch", "arp-flux"],
       means: "RDMA CM could not connect two ranks.",
@@ -33,7 +39,7 @@ export const openib: Library = {
     },
     {
       block: true,
-      certain: "receive-queue-mismatch",
+      likely: ["receive-queue-mismatch", "mixed-adapters"],
       means: "Open MPI holds that the receive queues of two adapters differ.",
       says: [
         "The Open MPI receive queue configuration for the OpenFabrics devices",
@@ -48,6 +54,7 @@ export const openib: Library = {
       says: [
         "Remote queues:",
         "No queue pairs were defined in the btl_openib_receive_queues",
+        "The maximum freelist size that was specified was too small",
         "An invalid queue pair type was specified",
         "receive queue specification was detected",
         "The number of buffers for a queue pair specified via the",
@@ -89,7 +96,12 @@ export const openib: Library = {
       means: "The adapter has no queue pairs left, or no memory for them.",
       says: ["A process failed to create a queue pair"],
     },
-    { block: true, ...RETRY_EXCEEDED, says: ["The InfiniBand retry count between two MPI processes has been"] },
+    {
+      block: true,
+      ...RETRY_EXCEEDED,
+      possible: ["link-degraded", "subnet-mismatch", "gid-mismatch", "not-fabric", "pkey-mismatch"],
+      says: ["The InfiniBand retry count between two MPI processes has been"],
+    },
     {
       block: true,
       possible: ["receive-queue-mismatch", "resource-exhausted", "not-fabric"],
@@ -133,6 +145,15 @@ export const openib: Library = {
   ],
   notices: [
     {
+      likely: ["unknown-variable"],
+      means: "An openib parameter has a value that Open MPI does not accept.",
+      says: [
+        "An invalid MCA parameter value was found for the OpenFabrics",
+        "An invalid value was given for btl_openib_ipaddr",
+      ],
+    },
+
+    {
       block: true,
       likely: ["unsupported-adapter"],
       means: "Open MPI has no parameters for this adapter, and uses slower defaults.",
@@ -163,5 +184,5 @@ export const openib: Library = {
       because: "Open MPI 4 leaves InfiniBand to UCX. --mca btl ^openib silences it.",
     },
   ],
-  errors: ["btl_openib*errno says"],
+  errors: ["btl_openib*errno says", "[btl_openib", "[connect/btl_openib"],
 };

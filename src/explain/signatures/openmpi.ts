@@ -16,6 +16,24 @@ export const openmpi: Library = {
   },
   faults: [
     {
+      possible: ["not-fabric", "transport-unavailable", "gpudirect-unavailable"],
+      means: "A buffer is not valid, or is GPU memory that this build cannot handle.",
+      says: ["Read -1, expected*errno = 14"],
+    },
+
+    {
+      likely: ["resource-exhausted", "transport-unavailable"],
+      means: "The provider has fewer contexts than the host has ranks.",
+      says: ["Number of local ranks exceed the number of available OFI contexts"],
+    },
+
+    {
+      likely: ["transport-unavailable", "unknown-variable"],
+      means: "A setting names a component that this version has dropped.",
+      says: ["BTL is no longer available in Open MPI"],
+    },
+
+    {
       block: true,
       likely: ["bootstrap-interface"],
       blamesPeer: true,
@@ -43,7 +61,7 @@ export const openmpi: Library = {
     },
     {
       block: true,
-      likely: ["transport-unavailable", "subnet-mismatch", "port-down", "no-rdma-device"],
+      likely: ["transport-unavailable", "subnet-mismatch", "no-rdma-device", "port-down", "unsupported-adapter"],
       means: "No transport that is enabled joins two of the ranks.",
       says: [
         "At least one pair of MPI processes are unable to reach each other",
@@ -58,7 +76,7 @@ export const openmpi: Library = {
     },
     {
       block: true,
-      likely: ["transport-unavailable", "version-mismatch"],
+      likely: ["transport-unavailable", "version-mismatch", "launcher-failure"],
       means: "A component that was asked for is not installed, or does not load.",
       says: ["A requested component was not found, or was unable to be opened"],
     },
@@ -76,7 +94,7 @@ export const openmpi: Library = {
       block: true,
       likely: ["shm-too-small"],
       means: "There is no room for the shared-memory file.",
-      says: ["It appears as if there is not enough space for"],
+      says: ["It appears as if there is not enough space for", "shmem: mmap: an error occurred while determining"],
     },
     {
       block: true,
@@ -95,6 +113,8 @@ export const openmpi: Library = {
         "Data unpack would read past end of buffer",
         "Data unpack had inadequate space",
         "Pack data mismatch",
+        "was configured without support for heterogeneous",
+        "does not currently support multi-endian",
         "undefined symbol: ompi_",
         "undefined symbol: opal_",
         "undefined symbol: orte_",
@@ -117,7 +137,7 @@ export const openmpi: Library = {
       likely: ["transport-unavailable", "not-fabric"],
       means: "The kernel forbids ranks to read each other's memory, as containers usually do.",
       fix: "Set btl_vader_single_copy_mechanism=none (Open MPI 5: smsc=^cma), or give the container CAP_SYS_PTRACE.",
-      says: ["Read -1, expected*errno = 1"],
+      says: ["Read -1, expected*errno = 1", "Read -1, expected*errno = 38"],
     },
     {
       likely: ["transport-unavailable", "gpudirect-unavailable"],
@@ -128,7 +148,7 @@ export const openmpi: Library = {
   endings: [
     {
       block: true,
-      possible: ["not-fabric", "version-mismatch"],
+      possible: ["not-fabric", "version-mismatch", "transport-unavailable"],
       means: "A rank crashed, and the log does not show where.",
       says: [
         "Signal: Segmentation fault",
@@ -167,6 +187,11 @@ export const openmpi: Library = {
         "function was called before MPI_INIT",
         "function was called after MPI_FINALIZE",
         "has attempted to initialize",
+        "MPI_FINALIZE was invoked before MPI was initialized",
+        "MPI_FINALIZE was invoked multiple times",
+        "MPI_ERR_GROUP",
+        "MPI_ERR_DIMS",
+        "MPI_ERR_TOPOLOGY",
       ],
     },
   ],
@@ -207,7 +232,13 @@ export const openmpi: Library = {
     },
     {
       block: true,
-      possible: ["transport-unavailable", "resource-exhausted", "no-rdma-device", "memlock-limit"],
+      possible: [
+        "transport-unavailable",
+        "resource-exhausted",
+        "unsupported-adapter",
+        "no-rdma-device",
+        "memlock-limit",
+      ],
       means: "A libfabric call failed under Open MPI.",
       says: ["Open MPI failed an OFI Libfabric library call"],
     },
@@ -218,6 +249,7 @@ export const openmpi: Library = {
     },
     {
       possible: ["transport-unavailable", "launcher-failure", "version-mismatch"],
+      vague: true,
       means: "MPI_Init failed, and the reason is not in these lines.",
       says: [
         "It looks like MPI_INIT failed for some reason",
@@ -260,6 +292,11 @@ export const openmpi: Library = {
     "MPI_ERRORS_ARE_FATAL (processes",
   ],
   harmless: [
+    {
+      says: ["ml_discover_hierarchy exited with error", "is not available but requested in hierarchy"],
+      because: "HCOLL steps aside, and Open MPI runs the collectives itself.",
+    },
+
     {
       says: ["OSC UCX component priority set inside component query failed"],
       because: "Another component does the one-sided calls.",

@@ -7,14 +7,36 @@ export const perftest: Library = {
     "gid-mismatch": "Give both sides a GID index of the same kind with -x, or connect through RDMA CM with -R.",
   },
   calls: {
+    ibv_query_device: [
+      "Error when trying to query port",
+      "Failed to query device attributes",
+      "Failed to query device capabilities",
+    ],
+
     ibv_reg_mr: ["Couldn't allocate MR", "Failed to create MR"],
-    ibv_create_qp: ["Unable to create QP", "Couldn't create rdma*QP"],
+    ibv_create_qp: ["Couldn't create rdma*QP"],
     ibv_modify_qp: ["Unable to Connect the HCA's through the link"],
   },
-  completions: ["Failed status {status}*wr_id", "Failed status-"],
+  completions: [
+    "Failed status {status}*wr_id",
+    "Failed status-",
+    "Bad wc status {status}",
+    "Poll send CQ error status={status}",
+  ],
   faults: [
     {
-      likely: ["gid-mismatch"],
+      likely: ["unsupported-adapter", "version-mismatch"],
+      means: "The adapter lacks a feature that the test asks for.",
+      says: [
+        "does not support On-Demand Paging",
+        "OOO unsupported by HCA",
+        "Packet Pacing isn't supported",
+        "ODP*is not supported for",
+      ],
+    },
+
+    {
+      likely: ["gid-mismatch", "link-layer-mismatch"],
       means: "One side's GID is an IPv4 address and the other's is not.",
       says: ["Found Incompatibility issue with GID types"],
     },
@@ -28,7 +50,7 @@ export const perftest: Library = {
       means: "The device that was named is not there.",
       says: ["IB device {device}*not found"],
     },
-    { likely: ["port-down"], means: "The port is not ACTIVE.", says: ["Port number*state is"] },
+    { likely: ["port-down", "no-subnet-manager"], means: "The port is not ACTIVE.", says: ["Port number*state is"] },
     {
       likely: ["no-subnet-manager"],
       means: "The link is up, but no subnet manager has configured the port.",
@@ -43,12 +65,19 @@ export const perftest: Library = {
         "Couldn't allocate MR with error=93",
         "Couldn't allocate MR with error=95",
         "DMABUF requested but not supported",
+        "OFED stack does not support DMA-BUF",
       ],
     },
     {
       likely: ["version-mismatch"],
       means: "The two sides run different versions or options.",
-      says: ["Failed to negotiate parameters", "Failed to exchange negotiation parameters"],
+      says: [
+        "Failed to negotiate parameters",
+        "is not compatible with versions older than",
+        "Failed to exchange Page Size data",
+        "Failed to exchange Cache Line Size data",
+        "Failed to exchange negotiation parameters",
+      ],
     },
     {
       possible: ["rdma-cm-no-address", "subnet-mismatch", "not-fabric"],
@@ -58,9 +87,20 @@ export const perftest: Library = {
   ],
   symptoms: [
     {
+      possible: ["subnet-mismatch", "mtu-mismatch", "gid-mismatch"],
+      means: "The other side's packets never arrived.",
+      says: ["Did not get Message for 120 Seconds"],
+    },
+
+    {
       possible: ["bootstrap-interface", "not-fabric"],
       means: "The TCP connection between the two sides failed.",
-      says: ["Unable to open file descriptor for socket connection", "Unable to init the socket connection"],
+      says: [
+        "Unable to open file descriptor for socket connection",
+        "Unable to init the socket connection",
+        "Couldn't connect to {peer}",
+        "Couldn't listen to port",
+      ],
     },
     {
       possible: ["no-rdma-device", "device-missing"],
@@ -68,7 +108,7 @@ export const perftest: Library = {
       says: ["Unable to find the Infiniband/RoCE device"],
     },
     {
-      possible: ["not-fabric", "version-mismatch"],
+      possible: ["not-fabric", "version-mismatch", "gid-mismatch"],
       means: "The other side ended, or runs another version.",
       says: ["Couldn't read remote address", "Failed to exchange data between server and clients"],
     },
@@ -78,9 +118,16 @@ export const perftest: Library = {
     "Couldn't create IB resources",
     "Failed to complete run_iter",
     "Unable to read to socket/rdma_cm",
+    "Unable to read from socket/rdma_cm",
+    "Unable to write to socket/rdma_cm",
     "Unable to perform rdma_",
   ],
   harmless: [
+    {
+      says: ["Failed to disconnect RDMA CM"],
+      because: "The test is over by then.",
+    },
+
     { says: ["Conflicting CPU frequency values detected"], because: "It concerns only the precision of the timing." },
   ],
   clues: [

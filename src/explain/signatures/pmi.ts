@@ -5,6 +5,16 @@ export const pmi: Library = {
   faults: [
     {
       likely: ["launcher-failure", "version-mismatch"],
+      means: "The launcher's PMIx demands a component that the ranks' PMIx lacks.",
+      says: [
+        "PMIX stopped checking at the first component",
+        "It looks like pmix_init failed",
+        "pmix_psec_base_open failed",
+      ],
+    },
+
+    {
+      likely: ["launcher-failure", "version-mismatch"],
       means: "The library and the launcher do not speak the same PMI.",
       fix: "Start the job with the launcher that its MPI was built for, or choose the matching `srun --mpi`.",
       says: [
@@ -29,6 +39,8 @@ export const pmi: Library = {
         "request not begin with 'cmd='",
         "pmi_version does not match",
         "unable to parse PMI command",
+        "Error reading initack on",
+        "Unable to write to PMI_fd",
         "PMIX ERROR*NOT-SUPPORTED",
         "PMIX ERROR*INVALID-CREDENTIAL",
         "A requested component was not found*psec",
@@ -53,6 +65,9 @@ export const pmi: Library = {
         "PMIx_Fence failed",
         "PMIx_Get returned",
         "PMI_KVS_Get failed",
+        "PMI2 KVS_Fence failed",
+        "PMI2 GetJobAttr failed",
+        "PMI_process_mapping attribute not found",
       ],
     },
     {

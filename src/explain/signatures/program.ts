@@ -20,7 +20,7 @@ export const program: Library = {
   endings: [
     {
       block: true,
-      possible: ["not-fabric", "version-mismatch"],
+      possible: ["not-fabric", "version-mismatch", "transport-unavailable"],
       means: "A process crashed, and the log does not show where.",
       says: [
         "Segmentation fault",
@@ -85,14 +85,35 @@ export const program: Library = {
       possible: ["version-mismatch", "launcher-failure", "not-fabric"],
       means: "A library that the program needs is missing on a host, or is another version.",
       fix: "Load the same modules, or set the same library path, on every host.",
-      says: ["error while loading shared libraries", "symbol lookup error"],
+      says: [
+        "error while loading shared libraries",
+        "symbol lookup error",
+        "libmpi.so*cannot open shared object",
+        "libnccl.so*cannot open shared object",
+      ],
     },
   ],
   fallout: ["terminate called after throwing", "Aborted (core dumped)", "forrtl: severe"],
   symptoms: [
     {
-      possible: ["not-fabric"],
+      possible: ["bootstrap-interface", "launcher-failure", "not-fabric"],
+      means: "A host name did not resolve, or an address could not be reached.",
       catchable: true,
+      says: [
+        ": No route to host",
+        "] No route to host",
+        "RuntimeError: Network is unreachable",
+        "RuntimeError: Connection refused",
+        "Name or service not known",
+        "Temporary failure in name resolution",
+        "failed to connect: ",
+      ],
+    },
+
+    {
+      possible: ["not-fabric", "bootstrap-interface"],
+      catchable: true,
+      vague: true,
       means: "The program raised an exception.",
       says: ["RuntimeError: ", "OSError: "],
     },

@@ -10,14 +10,22 @@ export const psm: Library = {
       "Run fewer ranks on a host, let them share contexts (PSM2_SHAREDCONTEXTS), and end processes that earlier jobs left.",
   },
   calls: {
+    shm_open: ["shared memory object in shm_open", "PSM could not set up shared memory segment"],
+
     ibv_create_qp: ["Unable to create UD QP", "Unable to create RC QP", "Unable to create SRQ on"],
     ibv_create_cq: ["Unable to create send CQ", "Unable to create recv CQ"],
-    ibv_create_ah: ["Unable to create AH for"],
     ibv_alloc_pd: ["Unable to alloc PD on"],
     ibv_modify_qp: ["Failed to modify UD QP to"],
     ibv_reg_mr: ["Unable to alloc*MR"],
   },
   faults: [
+    {
+      possible: ["transport-unavailable", "unsupported-adapter", "memlock-limit", "no-rdma-device"],
+      means: "PSM3 could not open an adapter, as when libfabric picks it for one that it does not suit.",
+      fix: "Choose another provider with FI_PROVIDER, or on one host set PSM3_DEVICES=self,shm.",
+      says: ["PSM3 can't open nic unit", "Unable to initialize verbs"],
+    },
+
     {
       likely: ["subnet-mismatch"],
       means: "PSM refuses a peer whose port is in another subnet.",
@@ -35,7 +43,7 @@ export const psm: Library = {
       ],
     },
     {
-      possible: ["no-rdma-device", "resource-exhausted", "device-permission", "version-mismatch"],
+      possible: ["no-rdma-device", "resource-exhausted", "memlock-limit", "device-permission", "version-mismatch"],
       means: "The driver refused to give this process a context.",
       says: [
         "assign_context command failed",
@@ -111,8 +119,8 @@ export const psm: Library = {
   symptoms: [
     {
       possible: ["transport-unavailable", "no-rdma-device", "memlock-limit"],
-      means: "PSM3 could not open an adapter.",
-      says: ["PSM3 can't open nic unit", "Failure in initializing endpoint", "Unable to initialize verbs"],
+      means: "PSM could not open an endpoint.",
+      says: ["Failure in initializing endpoint"],
     },
   ],
   notices: [

@@ -9,6 +9,12 @@ export const pytorch: Library = {
   },
   faults: [
     {
+      likely: ["launcher-failure", "not-fabric"],
+      means: "The launcher did not tell the rank where the others are.",
+      says: ["env:// rendezvous: environment variable"],
+    },
+
+    {
       likely: ["bootstrap-interface", "launcher-failure"],
       means: "A rank could not reach the rendezvous address.",
       says: [
@@ -17,8 +23,6 @@ export const pytorch: Library = {
         "The connection to the C10d store has failed",
         "RuntimeError: connect() timed out",
         "Gloo connectFullMesh failed",
-        "gloo*Unable to find address for",
-        "gloo*Unable to find interface for",
         "DistNetworkError*failed to connect",
       ],
     },
@@ -31,7 +35,11 @@ export const pytorch: Library = {
       possible: ["not-fabric", "bootstrap-interface", "launcher-failure"],
       means: "The rendezvous port is taken, probably by another job.",
       fix: "Choose another MASTER_PORT, or end the process that holds it.",
-      says: ["server socket has failed to listen on any local network address", "RuntimeError: Address already in use"],
+      says: [
+        "server socket has failed to listen on any local network address",
+        "RuntimeError: Address already in use",
+        "DistNetworkError*address already in use",
+      ],
     },
     {
       likely: ["shm-too-small"],
@@ -41,7 +49,11 @@ export const pytorch: Library = {
     {
       likely: ["transport-unavailable"],
       means: "This PyTorch was built without the back end asked for.",
-      says: ["Distributed package doesn't have NCCL built in", "Distributed package doesn't have MPI built in"],
+      says: [
+        "Distributed package doesn't have NCCL built in",
+        "Distributed package doesn't have MPI built in",
+        "ProcessGroupNCCL is only supported with GPUs",
+      ],
     },
     {
       likely: ["not-fabric"],
@@ -63,7 +75,17 @@ export const pytorch: Library = {
     {
       likely: ["not-fabric"],
       means: "A GPU kernel or call of the program failed.",
-      says: ["CUDA error: ", "HIP error: ", "illegal memory access was encountered", "uncorrectable ECC error"],
+      says: [
+        "CUDA error: ",
+        "HIP error: ",
+        "illegal memory access was encountered",
+        "device-side assert triggered",
+        "CUDNN_STATUS_",
+        "CUBLAS_STATUS_",
+        "uncorrectable NVLink error",
+        "DataLoader worker*is killed by signal: Killed",
+        "uncorrectable ECC error",
+      ],
     },
   ],
   symptoms: [

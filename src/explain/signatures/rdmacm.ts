@@ -6,7 +6,7 @@ export const rdmacm: Library = {
   calls: {
     rdma_create_id: failed("rdma_create_event_channel", "rdma_create_id"),
     rdma_resolve_addr: [
-      ...failed("rdma_resolve_addr", "rdma_bind_addr", "rdma_create_ep", "rdma_getaddrinfo"),
+      ...failed("rdma_resolve_addr", "rdma_bind_addr", "rdma_create_ep", "rdma_getaddrinfo", "rdma_listen"),
       "rdma_resolve_addr error",
     ],
     rdma_connect: [
@@ -14,6 +14,9 @@ export const rdmacm: Library = {
       "RDMA_CM_EVENT_UNREACHABLE",
       "RDMA_CM_EVENT_ROUTE_ERROR",
       "RDMA_CM_EVENT_CONNECT_ERROR",
+      "RDMA CM Connect error",
+      "RDMA CM Unreachable error",
+      "RDMA CM Route error",
     ],
     ibv_create_qp: failed("rdma_create_qp"),
   },
@@ -21,10 +24,10 @@ export const rdmacm: Library = {
     {
       possible: ["rdma-cm-no-address", "subnet-mismatch", "arp-flux"],
       means: "RDMA CM could not resolve the peer's address to an RDMA port.",
-      says: ["RDMA_CM_EVENT_ADDR_ERROR"],
+      says: ["RDMA_CM_EVENT_ADDR_ERROR", "RDMA CM Address error"],
     },
     {
-      possible: ["not-fabric", "gid-mismatch", "mtu-mismatch", "arp-flux"],
+      possible: ["not-fabric", "rdma-cm-no-address", "gid-mismatch", "mtu-mismatch", "arp-flux"],
       means: "The peer rejected the connection: nothing listens there, or the request came in on another port.",
       says: ["RDMA_CM_EVENT_REJECTED"],
     },

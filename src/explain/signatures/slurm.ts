@@ -22,13 +22,7 @@ export const slurm: Library = {
       certain: "launcher-failure",
       means: "This Slurm lacks the PMI plug-in that was asked for.",
       fix: "Choose one that `srun --mpi=list` shows.",
-      says: [
-        "Couldn't find the specified plugin name for mpi/",
-        "cannot find mpi plugin for",
-        "Invalid MPI type",
-        "can not load PMIx library",
-        "Cannot create context for mpi/",
-      ],
+      says: ["Couldn't find the specified plugin name for mpi/", "cannot find mpi plugin for", "Invalid MPI type"],
     },
     {
       likely: ["launcher-failure", "not-fabric"],
@@ -80,6 +74,12 @@ export const slurm: Library = {
   ],
   warnings: [
     {
+      likely: ["launcher-failure", "version-mismatch"],
+      means: "A PMI plug-in of Slurm did not load. That matters only if the job uses it.",
+      says: ["can not load PMIx library", "Cannot create context for mpi/"],
+    },
+
+    {
       likely: ["memlock-limit"],
       means: "Slurm could not pass the locked-memory limit on.",
       says: ["Can't propagate RLIMIT_MEMLOCK"],
@@ -89,7 +89,7 @@ export const slurm: Library = {
     {
       possible: ["launcher-failure", "bootstrap-interface", "not-fabric"],
       means: "Slurm's PMI plug-in failed to reach a host or a rank.",
-      says: ["error*mpi/pmix*ERROR", "error: mpi/pmi2"],
+      says: ["error*mpi/pmix*ERROR", "error: mpi/pmi2", "error: mpi/pmix"],
     },
   ],
   fallout: [

@@ -1,5 +1,5 @@
 import type { Library } from "../signature.js";
-import { RETRY_EXCEEDED } from "../statuses.js";
+import { INFINIBAND_PATH_CAUSES, RETRY_EXCEEDED } from "../statuses.js";
 
 export const ucx: Library = {
   name: "UCX",
@@ -34,7 +34,7 @@ export const ucx: Library = {
       "mlx5dv_devx_create_event_channel*failed",
       "mlx5dv_init_obj*failed",
     ],
-    ibv_create_cq: ["mlx5dv_devx_obj_create(CQ) failed"],
+    ibv_create_cq: ["mlx5dv_devx_obj_create(CQ) failed", "mlx5dv_create_cq*failed"],
     ibv_modify_qp: [
       "error modifying QP to",
       "mlx5dv_devx_obj_modify*failed",
@@ -58,6 +58,51 @@ export const ucx: Library = {
   asyncEvents: ["IB Async event on {device}"],
   faults: [
     {
+      likely: ["resource-exhausted", "not-fabric", "memlock-limit"],
+      means: "The process ran out of memory, or of memory mappings (vm.max_map_count).",
+      says: ["UCX ERROR mmap(*Cannot allocate memory"],
+    },
+
+    {
+      likely: ["transport-unavailable", "unknown-variable"],
+      means: "UCX_TLS leaves no transport.",
+      says: ["The TLs list is empty", "No transports selected to"],
+    },
+
+    {
+      likely: ["unsupported-adapter", "transport-unavailable", "version-mismatch"],
+      means: "A setting demands a feature that the adapter or driver lacks.",
+      says: ["DEVX requested but not supported", "cannot set ECE value to"],
+    },
+
+    {
+      possible: ["mixed-adapters", "subnet-mismatch", "version-mismatch"],
+      means: "The two ends chose different lanes, as when their ports differ.",
+      fix: "Name one port in UCX_NET_DEVICES.",
+      says: ["endpoint reconfiguration not supported"],
+    },
+
+    {
+      likely: ["resource-exhausted", "mixed-adapters", "version-mismatch"],
+      means: "The hosts differ in more ways than this UCX can keep apart.",
+      fix: "Use a newer UCX, or the same devices on every host.",
+      says: ["too many ep configurations", "too many rkey configurations"],
+    },
+
+    {
+      possible: ["version-mismatch", "unsupported-adapter", "resource-exhausted"],
+      means: "The driver or firmware refused an optional feature of the adapter.",
+      says: [
+        "Failed to create TM XRQ",
+        "ibv_exp_create_dct*failed",
+        "ibv_exp_create_res_domain*failed",
+        "ibv_exp_query_intf*failed",
+        "ibv_alloc_dm*failed",
+        "ibv_exp_alloc_dm*failed",
+      ],
+    },
+
+    {
       likely: ["resource-exhausted", "memlock-limit"],
       means: "The adapter has no room for another queue pair. A low locked-memory limit would have stopped UCX sooner.",
       says: ["UCX ERROR*create*QP*Cannot allocate memory", "mlx5dv_devx_obj_create*Cannot allocate memory"],
@@ -66,7 +111,12 @@ export const ucx: Library = {
       likely: ["resource-exhausted"],
       means: "The host has more devices, or the job more connections, than UCX can hold.",
       fix: "Narrow UCX_NET_DEVICES and UCX_TLS, and raise the open-file limit.",
-      says: ["exceeded transports/devices limit", "unable to create handler for new connection"],
+      says: [
+        "exceeded transports/devices limit",
+        "unable to create handler for new connection",
+        "User-defined limit was reached",
+        "the maximal number of files that could be opened",
+      ],
     },
     {
       possible: ["rdma-cm-no-address", "transport-unavailable", "bootstrap-interface"],
@@ -94,7 +144,7 @@ export const ucx: Library = {
       says: ["Please set max locked memory"],
     },
     {
-      likely: ["gpudirect-unavailable", "transport-unavailable"],
+      likely: ["gpudirect-unavailable", "transport-unavailable", "memlock-limit"],
       means: "GPU memory could not be registered with the adapter.",
       says: [
         "failed to register address*(cuda",
@@ -135,13 +185,14 @@ export const ucx: Library = {
       ],
     },
     {
-      likely: ["transport-unavailable", "device-permission"],
+      likely: ["transport-unavailable", "device-permission", "not-fabric"],
       means: "Ranks on one host may not read each other's memory, as in separate containers.",
       fix: "Leave out that transport (UCX_TLS=^cma, or UCX_POSIX_USE_PROC_LINK=n), or let the ranks share namespaces and ptrace.",
       says: [
         "process_vm_readv*Operation not permitted",
         "process_vm_writev*Operation not permitted",
         "open(file_name=/proc/*failed",
+        "Error returned from open in attach",
       ],
     },
     {
@@ -164,13 +215,14 @@ export const ucx: Library = {
         "failed to read*gid_attrs",
 
         "failed to parse gid type",
+        "RoCE packet does not contain GRH",
         "UCX ERROR*has no gid",
       ],
     },
     {
       likely: ["mtu-mismatch"],
       means: "The MTU asked for is more than the port offers.",
-      says: ["Invalid value for*PATH_MTU", "path mtu*is greater than", "path_mtu*exceeds"],
+      says: ["Invalid value for*PATH_MTU", "Invalid MTU value (", "path mtu*is greater than", "path_mtu*exceeds"],
     },
     {
       likely: ["unknown-variable"],
@@ -188,6 +240,7 @@ export const ucx: Library = {
       says: [
         "undefined symbol: uc",
         "invalid address version",
+        "incompatible client server connection establishment protocol",
 
         "failed to parse address: number of",
         "UCX ERROR failed to unpack address",
@@ -195,8 +248,8 @@ export const ucx: Library = {
       ],
     },
     {
-      possible: ["not-fabric", "version-mismatch"],
-      means: "A buffer that was passed to UCX is not valid memory.",
+      possible: ["not-fabric", "transport-unavailable", "gpudirect-unavailable", "version-mismatch"],
+      means: "A buffer that was passed to UCX is not valid, or is GPU memory that UCX did not recognise.",
       says: ["process_vm_readv*Bad address", "process_vm_writev*Bad address"],
     },
   ],
@@ -231,11 +284,12 @@ export const ucx: Library = {
     },
     {
       possible: ["transport-unavailable", "subnet-mismatch", "bootstrap-interface"],
+      vague: true,
       means: "UCX found no way to a peer.",
       says: ["Destination is unreachable"],
     },
     {
-      possible: ["subnet-mismatch", "not-fabric", "link-degraded", "gid-mismatch"],
+      possible: ["subnet-mismatch", "link-degraded", "gid-mismatch", "not-fabric"],
       means: "A peer stopped answering UCX.",
       says: ["Endpoint timeout"],
     },
@@ -246,11 +300,12 @@ export const ucx: Library = {
     },
     {
       possible: ["resource-exhausted", "memlock-limit", "unsupported-adapter"],
+      vague: true,
       means: "UCX could not open a transport.",
       says: ["uct_iface_open(*failed", "failed to query interface", "Failed to create UCP worker"],
     },
     {
-      possible: ["not-fabric", "version-mismatch"],
+      possible: ["not-fabric", "version-mismatch", "unsupported-adapter"],
       means: "One of UCX's own checks failed.",
       says: ["Assertion `*' failed"],
     },
@@ -280,11 +335,19 @@ export const ucx: Library = {
   ],
   harmless: [
     {
+      says: ["UCX DIAG rdma_create_event_channel failed", "UCX DIAG failed to open CM on component"],
+      because: "UCX goes on with its TCP connection manager.",
+    },
+
+    {
       says: [
         "was not returned to mpool",
         "destroying inuse address",
         "unexpected tag-receive descriptor*was not matched",
         "UCX WARN*was not destroyed",
+        "UCX WARN*were not destroyed",
+        "UCX WARN*operations were not flushed",
+        "UCX WARN*was not purged",
       ],
       because: "The program ended with requests or objects left over.",
     },
@@ -295,6 +358,8 @@ export const ucx: Library = {
     { says: ["VFS*failed to", "inotify_add_watch*failed"], because: "It concerns only UCX's monitoring interface." },
   ],
   clues: [
+    { says: ["/IB (synd"], favours: INFINIBAND_PATH_CAUSES },
+
     { says: ["GPUDirect RDMA is disabled"], favours: ["gpudirect-unavailable"] },
     { says: ["is not active (state:"], favours: ["port-down"] },
     { says: ["different subnet prefix", "is not routable"], favours: ["subnet-mismatch"] },

@@ -12,6 +12,13 @@ export function failed(...functions: string[]): string[] {
   ]);
 }
 
+/** The ways in which programs report the failure of a step that they describe. */
+function couldNot(...steps: string[]): string[] {
+  return steps.flatMap((step) =>
+    ["failed to", "unable to", "could not", "couldn't", "cannot"].map((verb) => `${verb} ${step}`),
+  );
+}
+
 export const verbs: Library = {
   name: "libibverbs",
   calls: {
@@ -34,28 +41,27 @@ export const verbs: Library = {
       "can't read sgid of index",
       "Failed to query gid",
     ],
-    ibv_alloc_pd: [...failed("ibv_alloc_pd"), "Couldn't allocate PD", "Failed to allocate PD"],
+    ibv_alloc_pd: [...failed("ibv_alloc_pd"), ...couldNot("allocate PD", "alloc*protection domain")],
     ibv_reg_mr: [
       ...failed("ibv_reg_mr", "ibv_exp_reg_mr"),
-      "Couldn't register MR",
-      "Could not register MR",
-      "Couldn't register memory region",
-      "Failed to register MR",
+      ...couldNot("register MR", "register*memory region"),
+      "Couldn't register FMR",
     ],
     ibv_reg_dmabuf_mr: failed("reg_dmabuf_mr"),
-    ibv_create_cq: [...failed("ibv_create_cq"), "Couldn't create CQ", "failed to create CQ", "cannot create cq"],
+    ibv_create_cq: [
+      ...failed("ibv_create_cq"),
+      ...couldNot("create CQ", "create*completion queue", "create*completion channel"),
+    ],
     ibv_create_qp: [
       ...failed("ibv_create_qp", "ibv_exp_create_qp", "ibv_create_srq", "mlx5dv_create_qp"),
-      "Couldn't create QP",
-      "failed to create QP",
-      "Couldn't create SRQ",
-      "Failed to create SRQ",
+      ...couldNot("create QP", "create SRQ", "create*queue pair"),
     ],
-    ibv_modify_qp: [...failed("ibv_modify_qp"), "Failed to modify QP", "Couldn't connect to remote QP"],
-    ibv_create_ah: [...failed("ibv_create_ah"), "Failed to create AH"],
+    ibv_modify_qp: [...failed("ibv_modify_qp"), ...couldNot("modify QP"), "Couldn't connect to remote QP"],
+    ibv_create_ah: [...failed("ibv_create_ah"), ...couldNot("create AH", "create*address handle")],
   },
   completions: [
     "Failed status ",
+    "cq completion failed status {status}",
     "IBV_WC_*_ERR",
     "transport retry counter exceeded",
     "RNR retry counter exceeded",
@@ -65,7 +71,36 @@ export const verbs: Library = {
   asyncEvents: ["IBV_EVENT_"],
   faults: [
     {
-      likely: ["resource-exhausted"],
+      possible: ["link-layer-mismatch", "device-permission", "port-down"],
+      means: "The port takes no InfiniBand management requests, as an Ethernet port never does.",
+      says: ["client_register for mgmt*failed"],
+    },
+
+    {
+      likely: ["no-rdma-device", "provider-missing"],
+      means: "The RDMA kernel modules are not loaded.",
+      says: ["rdma_rxe module not loaded", "Module ib_uverbs not found", "Module rdma_rxe not found"],
+    },
+
+    {
+      possible: ["version-mismatch", "unsupported-adapter", "pkey-mismatch"],
+      means: "The driver rejected a new queue pair before any peer was named.",
+      says: [
+        "Failed to modify QP to INIT",
+        "Failed to modify UD QP to INIT",
+        "ibv_modify_qp(DCI",
+        "error modifying QP to INIT",
+      ],
+    },
+
+    {
+      likely: ["gpudirect-unavailable", "memlock-limit"],
+      means: "GPU memory could not be registered with the adapter.",
+      says: ["Couldn't register GPU MR", "Failed to register GPU memory", "ibv_reg_mr*failed*nv_peer_mem"],
+    },
+
+    {
+      likely: ["resource-exhausted", "memlock-limit"],
       means: "The adapter's firmware has no more of a resource.",
       says: ["status limits exceeded(0x8)", "status no resources(0xf)", "GNI_RC_ERROR_RESOURCE"],
     },
@@ -82,7 +117,13 @@ export const verbs: Library = {
     {
       likely: ["no-rdma-device", "provider-missing", "device-permission"],
       means: "libibverbs lists no device.",
-      says: ["No IB devices found", "No IB device found", "No RDMA devices found", "No InfiniBand devices found"],
+      says: [
+        "No IB devices found",
+        "No IB device found",
+        "No RDMA devices found",
+        "No InfiniBand devices found",
+        "sys files not found (/sys/class/infiniband",
+      ],
     },
     {
       likely: ["provider-missing"],
@@ -105,6 +146,10 @@ export const verbs: Library = {
         "undefined symbol: ibv_",
         "undefined symbol: mlx5dv_",
         "does not support the kernel ABI",
+        "invalid comp_mask !!!",
+        "Fatal: kernel ABI version",
+        "undefined symbol: verbs_",
+        "undefined symbol: rdma_",
         "kernel ABI version*doesn't match",
       ],
     },
@@ -155,6 +200,8 @@ export const verbs: Library = {
         "couldn't load driver*libhns",
         "couldn't load driver*libocrdma",
         "couldn't load driver*libqedr",
+        "couldn't load driver*libhfi1verbs",
+        "couldn't load driver*libirdma",
       ],
       because: "The driver is for another adapter. One that is needed draws a second warning.",
     },
@@ -168,6 +215,25 @@ export const verbs: Library = {
       says: ["State: Initializing", "state: PORT_INIT", "is not active (state: 2)"],
       favours: ["no-subnet-manager"],
       decisive: true,
+    },
+  ],
+  symptoms: [
+    {
+      possible: ["no-subnet-manager", "port-down", "link-degraded"],
+      means: "A management request got no answer.",
+      says: ["_do_madrpc failed", "can't resolve destination port"],
+    },
+
+    {
+      possible: ["resource-exhausted", "not-fabric", "version-mismatch"],
+      means: "A work request was refused: the queue is full, or not ready.",
+      says: [
+        "Couldn't post send",
+        "Couldn't post recv",
+        "Couldn't post receive",
+        "ibv_post_send*failed",
+        "ibv_post_recv*failed",
+      ],
     },
   ],
 };

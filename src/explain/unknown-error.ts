@@ -1,0 +1,131 @@
+import type { CauseId } from "../model/causes.js";
+import type { Errno } from "./errno.js";
+import type { Call, Verdict } from "./signature.js";
+
+type Subject = Verdict & { words: RegExp };
+
+function subject(words: RegExp, about: string, possible: CauseId[]): Subject {
+  return { words, possible, means: `wireup does not know this error, which speaks of ${about}.` };
+}
+
+/** Words that say more than an errno. */
+const NARROW_SUBJECTS = [
+  subject(/p_?key|partition key/i, "a partition key", ["pkey-mismatch", "no-subnet-manager"]),
+  subject(/\b[sd]?gids?\b|gid_?index/i, "a GID", ["gid-mismatch", "subnet-mismatch", "link-layer-mismatch"]),
+  subject(/mtu\b/i, "the MTU", ["mtu-mismatch", "unsupported-adapter"]),
+  subject(/memlock|locked memory|\b(?:register|registration|pin)\b/i, "registering memory", [
+    "memlock-limit",
+    "gpudirect-unavailable",
+    "resource-exhausted",
+  ]),
+  subject(/shared memory|\bshm(?:em)?[_ :/]/i, "shared memory", [
+    "shm-too-small",
+    "transport-unavailable",
+    "resource-exhausted",
+  ]),
+  subject(/dma-?buf|peer_?mem|gpu ?direct|\bgdr/i, "GPUDirect RDMA", [
+    "gpudirect-unavailable",
+    "version-mismatch",
+    "transport-unavailable",
+  ]),
+  subject(/\b(?:cuda|hip|gpus?|nvls|nvlink)\b/i, "a GPU", ["not-fabric", "gpudirect-unavailable", "version-mismatch"]),
+  subject(/\bpmi[x12]?[_ ]/i, "the launcher's PMI", ["launcher-failure", "version-mismatch", "not-fabric"]),
+  subject(/rdma[_ ]?cm\b/i, "RDMA CM", ["rdma-cm-no-address", "subnet-mismatch", "no-rdma-device"]),
+  subject(/\b(?:abi|firmware|incompatible|undefined symbol)\b/i, "parts that do not fit", [
+    "version-mismatch",
+    "unsupported-adapter",
+    "transport-unavailable",
+  ]),
+  subject(
+    /\b(?:unsupported|unknown|invalid) (?:hca|device|link|speed|width)/i,
+    "an adapter that the library does not know",
+    ["unsupported-adapter", "version-mismatch", "device-missing"],
+  ),
+];
+
+/** What an errno suggests when the call is not known. */
+const ANY_CALL: Call["errnos"] = [
+  {
+    on: ["ENOMEM", "EAGAIN"],
+    possible: ["memlock-limit", "resource-exhausted", "not-fabric"],
+    means: "A library ran short of memory or of another resource.",
+  },
+  { on: ["ENOSPC"], possible: ["shm-too-small", "resource-exhausted"], means: "A library ran out of room." },
+  {
+    on: ["ENODEV"],
+    possible: ["no-rdma-device", "transport-unavailable", "device-missing"],
+    means: "A library found no device.",
+  },
+  { on: ["ENETDOWN"], possible: ["port-down", "no-subnet-manager"], means: "A library found the network down." },
+  {
+    on: ["EACCES", "EPERM"],
+    possible: ["device-permission", "not-fabric"],
+    means: "The kernel refused a library's request.",
+  },
+  {
+    on: ["EOPNOTSUPP", "EPROTONOSUPPORT", "ENOSYS"],
+    possible: ["version-mismatch", "unsupported-adapter", "transport-unavailable"],
+    means: "The driver does not offer what a library asked for.",
+  },
+  {
+    on: ["EHOSTUNREACH", "ENETUNREACH", "ETIMEDOUT", "EADDRNOTAVAIL", "EAFNOSUPPORT"],
+    possible: ["bootstrap-interface", "subnet-mismatch", "not-fabric"],
+    means: "A library could not use or reach an address.",
+  },
+];
+
+const BROAD_SUBJECTS = [
+  subject(/too many|exceed|\blimit|exhausted/i, "a limit", ["resource-exhausted", "version-mismatch", "not-fabric"]),
+  subject(/failed to parse|must be (?:greater|less|>)/i, "a setting", [
+    "unknown-variable",
+    "not-fabric",
+    "version-mismatch",
+  ]),
+  subject(/not support|unsupported/i, "a missing feature", [
+    "unsupported-adapter",
+    "transport-unavailable",
+    "version-mismatch",
+  ]),
+  subject(/\bno (?:\w{1,16} )?(?:device|hca|nic)s?\b/i, "a missing device", [
+    "no-rdma-device",
+    "device-missing",
+    "port-down",
+  ]),
+  subject(/\b(?:port|link)\b.{0,40}\b(?:down|not active|inactive)\b/i, "a port that is down", [
+    "port-down",
+    "no-subnet-manager",
+    "link-degraded",
+  ]),
+  subject(/time[d ]{0,2}out|unreachable/i, "a peer that does not answer", [
+    "subnet-mismatch",
+    "bootstrap-interface",
+    "not-fabric",
+  ]),
+  subject(/\b(?:qp|cq|srq|xrq|dct|queue pair)s?\b/i, "one of the adapter's queues", [
+    "resource-exhausted",
+    "memlock-limit",
+    "unsupported-adapter",
+    "version-mismatch",
+  ]),
+  subject(/\b(?:socket|interface|getaddrinfo|hostname|connect)\b/i, "a connection", [
+    "bootstrap-interface",
+    "not-fabric",
+    "launcher-failure",
+  ]),
+  subject(/out of memory|\b[mc]?alloc/i, "an allocation", ["not-fabric", "resource-exhausted", "memlock-limit"]),
+  subject(/mismatch|\binvalid\b/i, "a value that was not expected", [
+    "not-fabric",
+    "version-mismatch",
+    "unknown-variable",
+  ]),
+];
+
+export function judgeErrno(errno: Errno | undefined): Verdict | undefined {
+  return ANY_CALL.find(({ on }) => errno && on.includes(errno));
+}
+
+/** Candidates for an error that no phrase knows. */
+export function judgeUnknownError(text: string, errno: Errno | undefined): Verdict | undefined {
+  const isSpokenOf = ({ words }: Subject): boolean => words.test(text);
+  return NARROW_SUBJECTS.find(isSpokenOf) ?? judgeErrno(errno) ?? BROAD_SUBJECTS.find(isSpokenOf);
+}
