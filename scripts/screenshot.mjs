@@ -1,14 +1,17 @@
 // Writes docs/report.png: the top of the page for the README's failing job. Build first.
+import { readdirSync } from "node:fs";
 import { check, renderHtml } from "../dist/index.js";
 import { launchChromium } from "./chromium.mjs";
 
 const WIDTH_PX = 1100;
 const MARGIN_PX = 20;
+const CLUSTER = "examples/cluster";
 
+const hosts = readdirSync(CLUSTER).join();
 const report = await check({
-  from: ["examples/cluster"],
+  from: [CLUSTER],
   stack: ["openmpi@4.1.4", "ucx@1.13.1"],
-  launch: "mpirun --mca pml ucx -H node1,node2,node3,node4 -x UCX_NET_DEVICES=rxe0:1 ./ring".split(" "),
+  launch: `mpirun --mca pml ucx -H ${hosts} -x UCX_NET_DEVICES=rxe0:1 ./ring`.split(" "),
 });
 
 const browser = await launchChromium();

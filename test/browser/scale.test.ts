@@ -41,6 +41,7 @@ test("where every host differs, the page says how many it leaves out", async () 
     names.map((host, at) => ({ hosts: [host], port: `d${at}_${rail}:1`, state: "active", taken: true }));
   const choices = names.map((host) => ({ ...sample.choices[0], hosts: [host] }));
   const page = await openSmall(checkOf(members, { findings, choices, unchecked: names }));
+  expect(await texts(page, ".odd")).toEqual([]);
   expect(await page.textContent(".rest")).toContain("9,960 more groups");
   expect(await page.textContent("main")).toContain("9,900 more findings");
 });

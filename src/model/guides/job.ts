@@ -101,6 +101,6 @@ export const JOB_GUIDES = {
     confirm: "Look for `OUT_OF_MEMORY`, `TIMEOUT` or a signal, and read the output of the rank that failed first.",
     reported: "Only `explain` and `run` report it, from the job's output.",
     lookAlike:
-      "An abort that follows a network error. Crashes come with every failure, so `explain` ranks the network's own message first.",
+      "An abort that follows a network error. `explain` lists lines such as `Aborted (core dumped)` as fallout, and does not take them for a cause.",
   },
 } satisfies Record<string, Guide>;

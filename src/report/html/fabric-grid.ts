@@ -11,6 +11,8 @@ export interface Column {
   rail: Rail;
   /** How the rail's port looks on most hosts. */
   usual: Member;
+  /** More than half of the rail's ports have the usual one's name. */
+  named: boolean;
   /** More than half of the hosts have a port on it. */
   common: boolean;
 }
@@ -59,7 +61,8 @@ function columnsOf({ rails, selections }: CheckReport, marks: Marks): Column[] {
     .flatMap((rail) => {
       const ports = rail.members.flatMap((member) => member.hosts.map(() => member));
       const usual = commonest(ports, (member) => (member.state === "down" ? undefined : member)) ?? ports[0];
-      return usual ? { rail, usual, common: ports.length * 2 > selections.length } : [];
+      const named = ports.filter(({ port }) => port === usual?.port).length * 2 > ports.length;
+      return usual ? { rail, usual, named, common: ports.length * 2 > selections.length } : [];
     });
 }
 
@@ -95,11 +98,15 @@ function worthShowing(groups: readonly Group[]): Set<Group> {
   return new Set([...new Set([...firsts, ...groups])].slice(0, MOST_GROUPS));
 }
 
+export function isInactive({ state }: Pick<Seat, "state">): boolean {
+  return state !== "active" && state !== "unknown";
+}
+
 /** How a seat departs from the rest of its rail, in a few words each. */
-export function oddities({ port, state, rateGbps, mtu }: Seat, { usual }: Column): string[] {
+export function oddities({ port, state, rateGbps, mtu }: Seat, { usual, named }: Column): string[] {
   return [
-    state !== "active" && state !== "unknown" && state.toUpperCase(),
-    port !== usual.port && `others: ${usual.port}`,
+    isInactive({ state }) && state.toUpperCase(),
+    named && port !== usual.port && `others: ${usual.port}`,
     rateGbps && usual.rateGbps && rateGbps !== usual.rateGbps && `${rateGbps} Gb/s`,
     mtu && usual.mtu && mtu !== usual.mtu && `MTU ${mtu}`,
   ].filter((words) => typeof words === "string");

@@ -3,7 +3,7 @@ import type { CheckReport } from "../../model/check-report.js";
 import { unique } from "../../model/collections.js";
 import type { Finding } from "../../model/finding.js";
 import { count, listSome } from "../../model/text.js";
-import { type Column, type Grid, type Group, gridOf, oddities, type Seat } from "./fabric-grid.js";
+import { type Column, type Grid, type Group, gridOf, isInactive, oddities, type Seat } from "./fabric-grid.js";
 import { Findings, Picture } from "./findings.js";
 import { Marks, markable } from "./marks.js";
 import { clip, Hosts } from "./parts.js";
@@ -75,7 +75,7 @@ function Fabric(drawing: Drawing): VNode {
           Not drawn: {count(hiddenGroups.length, "more group")}, <Hosts names={otherHosts} />
         </div>
       )}
-      <Legend hasJob={drawing.hasJob} />
+      <Legend {...drawing} />
       {hiddenRails.length > 0 && (
         <p class="aside">
           Not drawn: {clip(listSome(otherPorts))},{" "}
@@ -122,8 +122,8 @@ function Row({ group, grid, marks, hasJob }: Drawing & { group: Group }): VNode 
 }
 
 function Port({ seat, column, concerning }: { seat: Seat; column: Column; concerning: number[] }): VNode {
-  const { port, state, taken, gidIndex } = seat;
-  const kind = `${taken ? "taken" : ""} ${state === "active" || state === "unknown" ? "" : "down"}`;
+  const { port, taken, gidIndex } = seat;
+  const kind = `${taken ? "taken" : ""} ${isInactive(seat) ? "down" : ""}`;
   return (
     <td>
       <span {...markable(concerning, `port ${kind}`)}>
@@ -138,23 +138,26 @@ function Port({ seat, column, concerning }: { seat: Seat; column: Column; concer
   );
 }
 
-function Legend({ hasJob }: { hasJob: boolean }): VNode {
+/** Only what the picture holds. */
+function Legend({ grid: { columns, groups }, hasJob }: Drawing): VNode {
+  const any = (holds: (seat: Seat, column: Column) => boolean): boolean =>
+    columns.some((column, at) => groups.some(({ seats }) => seats[at] && holds(seats[at], column)));
+  const keys = [
+    ["port taken", "the job takes it", any(({ taken }) => taken)],
+    ["port", "unused", hasJob && any(({ taken }) => !taken)],
+    ["port down", "not active", any(isInactive)],
+    ["odd", "unlike its rail", any((seat, column) => oddities(seat, column).length > 0)],
+  ] as const;
   return (
     <ul class="legend">
-      {hasJob && (
-        <li>
-          <i class="port taken" /> the job takes it
-        </li>
+      {keys.map(
+        ([kind, words, shown]) =>
+          shown && (
+            <li>
+              <b class={kind} /> {words}
+            </li>
+          ),
       )}
-      <li>
-        <i class="port" /> {hasJob ? "unused" : "port"}
-      </li>
-      <li>
-        <i class="port down" /> not active
-      </li>
-      <li>
-        <b class="odd" /> odd one out
-      </li>
     </ul>
   );
 }

@@ -62,9 +62,7 @@ export function HeatMap({ rail, links, side, marks }: Props): VNode {
           const middle = (at + 0.5) * step;
           return (
             <g {...markable(findings, hostsPerCell > 1 ? "axis" : "axis single")}>
-              {findings.length > 0 && (
-                <path d={`M0 ${at * step}h${plot}v${step}H0zM${at * step} 0v${plot}h${step}V0z`} />
-              )}
+              {findings.length > 0 && <path d={`M-3 ${at * step}v${step}M${at * step} -3h${step}`} />}
               {at % Math.ceil(LINE_PX / step) === 0 && (
                 <>
                   <text class="end" x={-7} y={middle}>
