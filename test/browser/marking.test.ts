@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { crossed, probeReport } from "../report/samples.js";
 import { checked } from "../support/check.js";
-import { infiniband, onHost, onPort, roce } from "../support/clusters.js";
+import { infiniband, onHost, onPort, roce, shiftGids } from "../support/clusters.js";
 import { texts, useBrowser } from "./support.js";
 
 const open = useBrowser();
@@ -24,6 +24,12 @@ test("a crossed cable puts the job's port on the other rail", async () => {
     "node6: mlx5_0:1* mlx5_1:1",
   ]);
   expect(await texts(page, "td .odd")).toEqual(["others: mlx5_0:1", "others: mlx5_1:1", "25 Gb/s"]);
+});
+
+test("a host that takes another GID index stands out", async () => {
+  const page = await open(checked(roce({ odd: shiftGids }), "nccl@2.27.5"));
+  expect(await texts(page, "td small")).toEqual(["GID 3", "GID 5"]);
+  expect(await texts(page, "td .odd")).toEqual(["GID 5"]);
 });
 
 test("the keyboard selects a finding, which marks its hosts and ports", async () => {

@@ -15,6 +15,8 @@ export interface Column {
   named: boolean;
   /** More than half of the hosts have a port on it. */
   common: boolean;
+  /** That of the largest group which takes the rail. */
+  usualGidIndex?: number;
 }
 
 export interface Seat extends Omit<Member, "hosts"> {
@@ -44,7 +46,10 @@ export function gridOf(report: CheckReport, marks: Marks): Grid {
   const shown = worthShowing(groups);
   const drawn = new Set(columns.map(({ rail }) => rail));
   return {
-    columns,
+    columns: columns.map((column, at) => ({
+      ...column,
+      usualGidIndex: groups.find(({ seats }) => seats[at]?.taken)?.seats[at]?.gidIndex,
+    })),
     groups: groups.filter((group) => shown.has(group)),
     hiddenRails: report.rails.filter((rail) => !drawn.has(rail)),
     hiddenGroups: groups.filter((group) => !shown.has(group)),
@@ -103,10 +108,14 @@ export function isInactive({ state }: Pick<Seat, "state">): boolean {
 }
 
 /** How a seat departs from the rest of its rail, in a few words each. */
-export function oddities({ port, state, rateGbps, mtu }: Seat, { usual, named }: Column): string[] {
+export function oddities(
+  { port, state, rateGbps, mtu, gidIndex }: Seat,
+  { usual, named, usualGidIndex }: Column,
+): string[] {
   return [
     isInactive({ state }) && state.toUpperCase(),
     named && port !== usual.port && `others: ${usual.port}`,
+    gidIndex !== undefined && gidIndex !== usualGidIndex && `GID ${gidIndex}`,
     rateGbps && usual.rateGbps && rateGbps !== usual.rateGbps && `${rateGbps} Gb/s`,
     mtu && usual.mtu && mtu !== usual.mtu && `MTU ${mtu}`,
   ].filter((words) => typeof words === "string");

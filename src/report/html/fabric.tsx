@@ -104,7 +104,7 @@ function Row({ group, grid, marks, hasJob }: Drawing & { group: Group }): VNode 
   return (
     <tr {...markable(findings)}>
       <th scope="row">
-        <Hosts names={hosts} />
+        <Hosts names={hosts} terse />
         <small>
           {count(hosts.length, "host")}
           {hasJob && transport !== "rdma" && <b>, {TRANSPORTS[transport]}</b>}
@@ -130,7 +130,9 @@ function Port({ seat, column, concerning }: { seat: Seat; column: Column; concer
         {clip(port, 40)}
         {taken && <span class="spoken"> taken</span>}
       </span>
-      {gidIndex !== undefined && column.rail.linkLayer !== "infiniband" && <small>GID {gidIndex}</small>}
+      {gidIndex !== undefined && gidIndex === column.usualGidIndex && column.rail.linkLayer !== "infiniband" && (
+        <small>GID {gidIndex}</small>
+      )}
       {oddities(seat, column).map((words) => (
         <small class="odd">{clip(words, 44)}</small>
       ))}

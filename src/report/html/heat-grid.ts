@@ -5,7 +5,7 @@ import type { Link } from "../../model/measurements.js";
 export const SHADES = [0.9, 0.75, 0.6, 0.4, 0] as const;
 
 /** The worst first. */
-export const RESULTS = ["failed", "degraded", "untested", "ok"] as const;
+const RESULTS = ["failed", "degraded", "untested", "ok"] as const;
 type Result = (typeof RESULTS)[number];
 
 export function resultOf({ ok, fault, faultOn }: Link): Result {

@@ -4,6 +4,7 @@ import { count } from "../../model/text.js";
 import type { Verdict } from "../verdict.js";
 
 const LONGEST_TEXT = 2000;
+const LONGEST_TERSE = 24;
 const LONGEST_COMMAND = 10_000;
 export const MOST_ITEMS = 100;
 
@@ -47,9 +48,10 @@ export function Sign({ tone }: Pick<Verdict, "tone">): VNode {
   );
 }
 
-/** A folded list of hosts. A long one is cut, and opens. */
-export function Hosts({ names }: { names: readonly string[] }): VNode {
-  const [brief, whole] = [foldHostsBriefly(names), foldHosts(names)];
+/** A folded list of hosts. A long one is cut, and opens. `terse` is for a narrow place that gives their number. */
+export function Hosts({ names, terse = false }: { names: readonly string[]; terse?: boolean }): VNode {
+  const whole = foldHosts(names);
+  const brief = terse && names.length > 1 ? clip(whole, LONGEST_TERSE) : foldHostsBriefly(names);
   if (brief === whole) return <code class="hosts">{clip(whole)}</code>;
   return (
     <details class="hosts">
