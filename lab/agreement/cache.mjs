@@ -14,7 +14,7 @@ function keyOf(scenario, step) {
   return sharesResult(scenario, step) ? state : JSON.stringify([state, datConf, checkArguments(scenario)]);
 }
 
-/** `step` is `observation` or `snapshot`. */
+/** `step` is `observation`, `snapshot`, or `facts` for what `check` was given. */
 export function pathOf(scenario, step) {
   const { name, library, state } = scenario;
   return join(FOLDER, sharesResult(scenario, step) ? `${library}/snapshots/${state}.json` : `${name}/${step}.json`);

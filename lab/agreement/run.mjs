@@ -3,7 +3,8 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { load, pathOf } from "./cache.mjs";
+import { load, pathOf, save } from "./cache.mjs";
+import { factsOf, lacks } from "./facts.mjs";
 import { LIBRARIES, launchOf } from "./libraries.mjs";
 import { SCENARIOS } from "./scenarios.mjs";
 import { disagreementOf } from "./score.mjs";
@@ -33,7 +34,7 @@ function record() {
     for (const step of steps) rmSync(pathOf(scenario, step), { force: true });
   }
   const stopAt = Date.now() + Number(options.seconds ?? 14_400) * 1000;
-  const pending = chosen.filter((scenario) => steps.some((step) => !load(scenario, step)));
+  const pending = chosen.filter((scenario) => steps.some((step) => lacks(scenario, step)));
   const packages = new Set(pending.flatMap(({ library }) => LIBRARIES[library].conda ?? []));
   if (packages.size > 0) execFileSync(path("lab/conda.sh"), [...packages], { stdio: "inherit" });
   for (const swapped of ["", "2"]) {
@@ -52,13 +53,15 @@ async function score() {
   const unrecorded = [];
   for (const scenario of chosen) {
     const observation = load(scenario, "observation");
-    if (!observation || !load(scenario, "snapshot")) {
+    const facts = factsOf(scenario);
+    if (!observation || !facts) {
       unrecorded.push(scenario.name);
       continue;
     }
     // Away from the lab, `mpirun --version` cannot tell whose launcher it is.
     const { launcher, stack } = LIBRARIES[scenario.library];
-    const from = [pathOf(scenario, "snapshot")];
+    save(scenario, "facts", facts);
+    const from = [pathOf(scenario, "facts")];
     const report = await check({ from, launcher, stack: stack && [stack], launch: launchOf(scenario) });
     rows.push({ scenario, observation, report, disagreement: disagreementOf(scenario, observation, report) });
   }

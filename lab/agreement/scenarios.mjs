@@ -28,7 +28,7 @@ const BY_LIBRARY = {
     tcp: { healthy, env: { I_MPI_OFI_PROVIDER: "tcp" } },
     "both-variables": { env: { I_MPI_OFI_PROVIDER: "tcp", FI_PROVIDER: "psm3" } },
     verbs: { env: { FI_PROVIDER: "verbs" } },
-    "verbs-small-universe": { healthy, env: { FI_PROVIDER: "verbs", ...SMALL } },
+    "verbs-small-universe": { env: { FI_PROVIDER: "verbs", ...SMALL } },
     mlx: { env: { FI_PROVIDER: "mlx" } },
     "retired-fabric": { env: { I_MPI_FABRICS: "shm:dapl" } },
     "shm-only": { env: { I_MPI_FABRICS: "shm" } },

@@ -1,6 +1,7 @@
 // Real libraries against `wireup check`. lab/agreement/run.mjs uses this file to record every scenario.
 import { expect, test } from "vitest";
-import { load, save } from "../agreement/cache.mjs";
+import { save } from "../agreement/cache.mjs";
+import { lacks } from "../agreement/facts.mjs";
 import { SCENARIOS } from "../agreement/scenarios.mjs";
 import { disagreementOf } from "../agreement/score.mjs";
 import { observe, predict, prepare, snapshot } from "../agreement/trial.js";
@@ -26,7 +27,7 @@ if (process.env.AGREEMENT_RECORD) {
   test.for(names)("records %s", async (name, { skip }) => {
     skip(Date.now() > stopAt);
     const scenario = named(name);
-    const missing = steps.filter((step) => !load(scenario, step));
+    const missing = steps.filter((step) => lacks(scenario, step));
     if (missing.length > 0) await prepare(scenario);
     for (const step of missing) save(scenario, step, await STEPS[step](scenario));
   });

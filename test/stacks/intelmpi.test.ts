@@ -58,3 +58,12 @@ test.each([
 test("a NIC list of Intel MPI's own makes the ports unknown", () => {
   expect(intel(e810(), { I_MPI_OFI_NIC_LIST: "irdma0" })).toMatchObject({ uses: ["unknown", "unknown"], findings: [] });
 });
+
+test("a small FI_UNIVERSE_SIZE does not make verbs fit a small completion queue, so the plan takes psm3", () => {
+  const facts = e810();
+  for (const { devices } of facts.hosts) devices[0].limits = { maxCqe: 32767 };
+  const result = intel(facts, { FI_PROVIDER: "verbs", FI_UNIVERSE_SIZE: "16" });
+  expect(result.findings).toEqual(["error resource-exhausted"]);
+  expect(result.planned()).toMatchObject({ findings: [], path: "ofi psm3" });
+  expect(intel(e810(), { FI_PROVIDER: "verbs" }).findings).toEqual([]);
+});

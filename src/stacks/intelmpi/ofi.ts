@@ -21,7 +21,8 @@ function usesBundledLibfabric({ env }: RankContext): boolean {
 /** The context in which libfabric's model sees the bundled copy, and not the system's. */
 export function ofiContext(context: RankContext): RankContext {
   if (!usesBundledLibfabric(context)) return context;
-  const { libfabric } = intelBehaviour(context.version("intelmpi"));
+  const given = context.library("libfabric");
+  const libfabric = (!given?.foundBy && given?.version) || intelBehaviour(context.version("intelmpi")).libfabric;
   return {
     ...context,
     library: (stack) => (stack === "libfabric" ? undefined : context.library(stack)),
@@ -41,6 +42,8 @@ export function predictIntelOfi(context: RankContext): Prediction {
   const named = env.get("I_MPI_OFI_PROVIDER");
   const prediction = predictOfi(ofiContext(context), named, {
     order: ORDER,
+    // Seen with 2021.17, whose verbs provider fails on an adapter with small queues whatever the value.
+    ignoresUniverseSize: true,
     bundled: usesBundledLibfabric(context) ? intelBehaviour(context.version("intelmpi")).bundled : undefined,
     // How it shares out several adapters is not documented, so crossed rails are possible but not certain.
     chooseNics: (ports) => ({ ...roundRobin(ports, context), pairing: "mostly-position" }),

@@ -24,6 +24,8 @@ export interface Consumer {
   bundled?: readonly ProviderName[];
   /** It sets FI_UNIVERSE_SIZE to the job's size. */
   sizesUniverse?: boolean;
+  /** The user's FI_UNIVERSE_SIZE does not shrink its completion queue. */
+  ignoresUniverseSize?: boolean;
   chooseNics(ports: HostPort[], context: RankContext): NicChoice;
 }
 

@@ -4,6 +4,8 @@ import type { HostPort } from "../../model/ports.js";
 import { driverOf } from "../adapters.js";
 import { cInteger } from "../settings.js";
 import type { RankContext, Settings } from "../stack.js";
+import { ofiBehaviour } from "./history.js";
+import type { Consumer } from "./provider.js";
 
 const RXM_QUEUE_SIZE = 128;
 /** RXE_MAX_LOG_CQE in the kernel's rxe_param.h, for input that does not show the device's limits. */
@@ -13,15 +15,17 @@ const SOFT_ROCE_MAX_CQE = 32767;
 export function queueTooLarge(
   ports: HostPort[],
   settings: Settings,
-  usualPeers: number,
+  { sizesUniverse, ignoresUniverseSize }: Consumer,
   context: RankContext,
 ): Fault[] {
   const size = (name: string, usual: number): number => cInteger(settings.get(name)?.value ?? "") || usual;
   const perPeer = size("FI_OFI_RXM_MSG_TX_SIZE", RXM_QUEUE_SIZE) + size("FI_OFI_RXM_MSG_RX_SIZE", RXM_QUEUE_SIZE);
-  const entries = perPeer * size("FI_UNIVERSE_SIZE", usualPeers);
-  return ports.flatMap(({ name, device }) => {
+  const peers = sizesUniverse ? (context.totalRanks ?? 1) : ofiBehaviour(context.version("libfabric")).universeSize;
+  const entries = perPeer * (ignoresUniverseSize ? peers : size("FI_UNIVERSE_SIZE", peers));
+  return ports.flatMap(({ name, device }): Fault | Fault[] => {
     const limit = device.limits?.maxCqe ?? (driverOf(device) === "rdma_rxe" ? SOFT_ROCE_MAX_CQE : undefined);
     if (limit === undefined || entries <= limit) return [];
+    const fitting = Math.min(Math.floor(limit / perPeer), context.totalRanks ?? Infinity) || 1;
     return {
       cause: "resource-exhausted",
       // A shared receive queue needs fewer entries, by an amount that depends on the build.
@@ -29,10 +33,10 @@ export function queueTooLarge(
       message: "ofi_rxm asks for a larger completion queue than the adapter allows.",
       evidence: [`${name} allows ${limit} entries; ${entries} are asked for`],
       consequence: 'Start-up fails with "Unable to create verbs CQ".',
-      fix: "Lower FI_UNIVERSE_SIZE, the number of peers that the queue is sized for.",
-      settings: {
-        FI_UNIVERSE_SIZE: String(Math.min(Math.floor(limit / perPeer), context.totalRanks ?? Infinity) || 1),
-      },
+      fix: ignoresUniverseSize
+        ? "Use the psm3 provider on this adapter."
+        : "Lower FI_UNIVERSE_SIZE, the number of peers that the queue is sized for.",
+      settings: ignoresUniverseSize ? { FI_PROVIDER: "psm3" } : { FI_UNIVERSE_SIZE: String(fitting) },
       blame: "job",
       ports: [name],
     };

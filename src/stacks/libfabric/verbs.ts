@@ -72,8 +72,7 @@ function offer(context: RankContext, settings: Settings, consumer: Consumer): Of
   const domains = firstPortOfEach(addressed, rejected);
   const { ports, pairing, reason, passedOver } = consumer.chooseNics(domains, context);
   sift(domains, rejected, (place) => (ports.includes(place) ? undefined : passedOver));
-  const peers = consumer.sizesUniverse ? (context.totalRanks ?? 1) : behaviour.universeSize;
-  const faults = queueTooLarge(ports, settings, peers, context);
+  const faults = queueTooLarge(ports, settings, consumer, context);
   if (faults.some(({ severity }) => severity === "error")) {
     sift(ports, rejected, () => "its completion queues are too small");
     return { ...common, transport: "none", reason: "verbs;ofi_rxm cannot start", taken: [], faults, final: true };
