@@ -1,6 +1,9 @@
 #!/usr/bin/env node
 // Node opens its inspector on SIGUSR1, which batch systems send, so this comes before anything is loaded.
 process.on("SIGUSR1", () => {});
+// One that came while Node itself started has opened it already, to every user of this machine.
+const isDebugged = `${process.execArgv} ${process.env.NODE_OPTIONS}`.includes("--inspect");
+if (!isDebugged) setTimeout(() => process.getBuiltinModule("node:inspector").close(), 100).unref();
 
 // The agent that `probe` and `bench` start on every host loads nothing else.
 if (process.argv[2] === "agent") void import("../commands/agent.js").then(({ agent }) => agent());
