@@ -27,7 +27,10 @@ export type Fields<T> = T extends ArrayBufferView ? T : T extends object ? { [M 
 
 const types = new Map<StructName, TypeObject>();
 
-/** The types have no names in koffi, whose names are shared by everything in the process. */
+/**
+ * The types have no names in koffi, whose names are shared by everything in the process.
+ * @internal The published declarations must compile without koffi.
+ */
 export function structType(name: StructName): TypeObject {
   let type = types.get(name);
   if (!type) {
