@@ -74,6 +74,16 @@ describe("native", () => {
     ]);
   });
 
+  test("a direction that fails only beside the other is cleared", async () => {
+    const scripted = {
+      "node1 fullSize ": failure("completion"),
+      "node2 fullSize ": failure("timeout"),
+      "node1 fullSize receive": failure("timeout"),
+    };
+    const { links } = await probed(setting(2, { scripted }));
+    expect(links.map(({ fault }) => fault)).toEqual([undefined, "full-size"]);
+  });
+
   test("a host that cannot run it is a finding when the engine was asked for, and else the reason for perftest", async () => {
     const hosts = setting(3, { scripted: { "node3 hello": failure("unavailable") } });
     const asked = await probed(hosts, { engine: "native" });

@@ -11,7 +11,11 @@ export function nativeEngine(clients: ReadonlyMap<string, Client>, load: Load): 
   return {
     async prepare(pair) {
       const { connection, outcomes } = await connectPair(clients, [pair], load.connectOnly ? "messages" : "bursts");
-      const proven = connection ? await passFullSize(connection, pair, outcomes) : outcomes;
+      const passed = connection ? await passFullSize(connection, pair, outcomes) : outcomes;
+      // A sender that runs out of retries stops receiving too, so one black hole can fail both directions.
+      const proven = passed.every(({ fault }) => fault === "full-size")
+        ? await passEachWay(clients, pair, passed)
+        : passed;
       return async () => {
         const measurable = connection && !load.connectOnly && proven.every(({ ok }) => ok);
         const measured = measurable ? await measure(connection, pair, proven, load) : proven;
@@ -57,6 +61,23 @@ async function passFullSize({ clients, channel }: Connection, pair: Pair, connec
   const [atFirst = [], atSecond = []] = results.map((result) => (result.status === "rejected" ? [result.reason] : []));
   const judged = (errors: unknown[]): Outcome => (errors.length > 0 ? blamePath("full-size", errors) : connected[0]);
   return blameEnds(pair, [...atFirst, ...atSecond]) ?? [judged(atSecond), judged(atFirst)];
+}
+
+/** Gives each direction a connection of its own. */
+async function passEachWay(clients: ReadonlyMap<string, Client>, pair: Pair, together: Outcomes): Promise<Outcomes> {
+  const pass = async (side: 0 | 1): Promise<Outcome> => {
+    const { connection, outcomes } = await connectPair(clients, [pair], "messages");
+    if (!connection) return together[side];
+    const { channel } = connection;
+    const errors = await connection.together(
+      ...connection.clients.map((client, at) =>
+        client.call("fullSize", { channel, only: at === side ? "send" : "receive" }),
+      ),
+    );
+    connection.drop();
+    return errors.length === 0 ? outcomes[side] : together[side];
+  };
+  return Promise.all([pass(0), pass(1)]);
 }
 
 async function measure(connection: Connection, pair: Pair, proven: Outcomes, { durationMs }: Load): Promise<Outcomes> {

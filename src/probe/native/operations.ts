@@ -76,7 +76,7 @@ export function operations(relay: (request: Arguments<"relay">) => void): Handle
       if (reader) reader(line);
       else slot?.lines.push(line);
     },
-    fullSize: ({ channel }) => swapPatterns(channelOf(channel), firstRail(channelOf(channel)).receiveBytes),
+    fullSize: ({ channel, only }) => swapPatterns(channelOf(channel), firstRail(channelOf(channel)).receiveBytes, only),
     latency: async ({ channel }) => (await channelOf(channel).pingPong(PINGS)).medianUs,
     burst: ({ channel, durationMs }) => burst(channelOf(channel), durationMs),
     respond: ({ channel, durationMs = BURST.durationMs }) =>
@@ -109,10 +109,10 @@ function firstRail({ rails }: Channel): RailInfo {
   return rails[0] as RailInfo;
 }
 
-async function swapPatterns(channel: Channel, bytes: number): Promise<void> {
+async function swapPatterns(channel: Channel, bytes: number, only?: "send" | "receive"): Promise<void> {
   // Only what arrives counts here: whether the peer got ours is for the peer to say.
-  channel.send(fillPattern(new Uint8Array(bytes), bytes)).catch(() => {});
-  expectPattern(await channel.receive(), bytes, bytes);
+  if (only !== "receive") channel.send(fillPattern(new Uint8Array(bytes), bytes)).catch(() => {});
+  if (only !== "send") expectPattern(await channel.receive(), bytes, bytes);
 }
 
 async function burst(channel: Channel, durationMs: number | undefined): Promise<Burst> {

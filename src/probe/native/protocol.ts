@@ -43,8 +43,8 @@ interface Operations {
   /** Connects, and passes a small message each way. `ports` names those that the connection must take. */
   open(request: { channel: number; peer: string; route: Route; ports: string[]; use: Use }): void;
   relay(request: { channel: number; line: string }): void;
-  /** Sends a message that fills a packet, and fails unless the peer's arrives intact. */
-  fullSize(request: { channel: number }): void;
+  /** Sends a message that fills a packet, and fails unless the peer's arrives intact; or does `only` one half. */
+  fullSize(request: { channel: number; only?: "send" | "receive" }): void;
   /** Gives the median in microseconds. */
   latency(request: { channel: number }): number;
   burst(request: { channel: number; durationMs: number | undefined }): Burst;
