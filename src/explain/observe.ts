@@ -18,6 +18,12 @@ const ONLY_FALLOUT: Verdict = {
   fix: "Look for the first error in the output and the kernel log of the host that failed first.",
 };
 
+const ONLY_FLUSHES: Verdict = {
+  ...ONLY_FALLOUT,
+  possible: ["not-fabric", "link-degraded", "gid-mismatch", "gpudirect-unavailable"],
+  means: "An RDMA connection had already failed, for a reason that the log does not show.",
+};
+
 const UNKNOWN_ERROR: Verdict = {
   possible: ["transport-unavailable", "version-mismatch", "not-fabric"],
   means: "The first error is one that wireup does not know.",
@@ -93,7 +99,8 @@ function fromFallout(fallout: Tally[], tallies: Tallies): Observation {
   }
   const naming = fallout.filter(({ peers }) => peers.size > 0);
   const lines = unique([...naming, ...fallout]).map(quoteOf);
-  return { role: "symptom", verdict: ONLY_FALLOUT, hosts: suspects(naming, tallies), lines };
+  const verdict = first?.first.event.status ? ONLY_FLUSHES : ONLY_FALLOUT;
+  return { role: "symptom", verdict, hosts: suspects(naming, tallies), lines };
 }
 
 function cluesIn(tally: Tally): Clue[] {

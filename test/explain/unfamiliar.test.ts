@@ -69,6 +69,20 @@ describe("ranking", () => {
     });
   });
 
+  test.each([
+    "[mpiexec@a1] HYDU_parse_hostfile (args.c:1): unable to open host file: racks.txt",
+    "[mpiexec@a1] HYDU_wind_clock (clock.c:1): unable to wind the clock",
+    "CalledProcessError: Command 'ssh a2 true' returned non-zero exit status 255.",
+  ])("a launch that failed: %s", (line) => {
+    expect(lead([line]).cause).toBe("launcher-failure");
+  });
+
+  test("a path that NCCL misses matters only as a warning", () => {
+    const words = "Could not find real path of /sys/class/pci_bus/0000:77";
+    expect(causesIn([nccl("a1", `NCCL INFO ${words}`)])).toEqual([]);
+    expect(causesIn([nccl("a1", `graph/xml.cc:1 NCCL WARN ${words}`)])).not.toEqual([]);
+  });
+
   test("a full disk is not shared memory", () => {
     expect(causesIn(["checkpoint: posix_fallocate failed: No space left on device"])).toEqual([]);
   });

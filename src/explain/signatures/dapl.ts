@@ -6,12 +6,17 @@ export const dapl: Library = {
   name: "uDAPL",
   debug: "DAPL_DBG_TYPE=0xffff",
   calls: {
+    ibv_query_gid: ["open_hca: query GID ERR"],
+    rdma_resolve_addr: ["rdma_resolve_addr ERR"],
+    rdma_connect: ["rdma_resolve_route ERR", "rdma_connect ERR"],
+    connect: ["CONN_PENDING: *ERR", "dapl_connect_socket RET"],
+
     rdma_create_id: ["open_hca: ERR - RDMA channel", "open_hca: rdma_create ERR"],
     ibv_open_device: ["open_hca: dev open failed"],
-    ibv_modify_qp: ["DAPL ERR modify_qp"],
+    ibv_modify_qp: ["DAPL ERR modify_qp", "QPS_RTR ERR", "modify_qp_state: ERR", "modify_ud_qp*: ERR"],
 
     ibv_reg_mr: ["DAPL ERR reg_mr"],
-    ibv_create_qp: ["DAPL ERR create_qp"],
+    ibv_create_qp: ["DAPL ERR create_qp", "qp_alloc ERR"],
     ibv_create_cq: ["DAPL ERR create_cq"],
   },
   completions: ["DTO completion ERR: status {status}", "DTO completion ERROR: {status}"],
@@ -34,6 +39,9 @@ export const dapl: Library = {
       says: [
         "dapl_cma_active*_ERR",
         "CM_REQ retries exhausted",
+        "CM_REPLY: RETRIES EXHAUSTED",
+        "ACTIVE: CM_REQ REJECTED",
+        "non-user CR REJECT",
         "dapl_cma_active: non-consumer REJ",
         "CM_REQ: RETRIES EXHAUSTED",
         "DAT_CONNECTION_EVENT_UNREACHABLE",
@@ -60,6 +68,9 @@ export const dapl: Library = {
       says: [
         "DAT_PROVIDER_NOT_FOUND",
         "DAT_NAME_NOT_REGISTERED",
+        "provider information for IA name*not found",
+        "corrupt dat.conf entry",
+        "DAT Registry: ERROR parsing",
         "DAT: library load failure",
         "DAT Registry: *bad filename",
         "cannot open dynamic library libdat",

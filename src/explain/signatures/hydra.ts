@@ -10,6 +10,12 @@ export const hydra: Library = {
   },
   faults: [
     {
+      likely: ["launcher-failure"],
+      means: "mpiexec cannot read its list of hosts.",
+      says: ["unable to open host file", "error parsing hostfile", "error parsing machinefile"],
+    },
+
+    {
       likely: ["bootstrap-interface", "launcher-failure"],
       means: "A proxy cannot connect back to mpiexec.",
       says: [
@@ -47,7 +53,7 @@ export const hydra: Library = {
         "Launch proxy failed",
         "mpd failed:",
         "downstream from host {host}*exited with status",
-        "unable to find an appropriate launcher",
+        "unable to find a valid launcher",
         "unrecognized launcher",
         "unable to get path to the*executable",
         "unable to initialize the bootstrap server",
@@ -107,7 +113,7 @@ export const hydra: Library = {
       possible: ["launcher-failure", "bootstrap-interface", "not-fabric"],
       means: "A proxy ended, or never reported back.",
       vague: true,
-      says: ["check_exit_codes (", "HYD_bstrap_setup"],
+      says: ["check_exit_codes (", "HYD_bstrap_setup", "[mpiexec@*HYD*unable to", "[proxy:*HYD*unable to"],
     },
   ],
 };

@@ -20,6 +20,7 @@ export const mpich: Library = {
       "unable to connect to rank {peerRank}*using business card",
       "unable to connect to*exhausted all endpoints",
       "MPIDU_Socki_handle_connect*connection failure",
+      "unable to establish connection to rank {peerRank}",
     ],
     shm_open: ["unable to allocate shared memory", "MPIDU_shm_seg_commit*failed", "MPIDU_Init_shm*failed"],
   },
@@ -90,6 +91,12 @@ export const mpich: Library = {
     { possible: ["not-fabric"], means: "The program gave up.", says: ["application called MPI_Abort("] },
   ],
   symptoms: [
+    {
+      possible: ["bootstrap-interface", "not-fabric", "launcher-failure"],
+      means: "A check failed in the TCP code, as when a host's name resolves to a wrong address.",
+      says: ["Assertion failed in file*socksm.c"],
+    },
+
     {
       possible: ["shm-too-small", "not-fabric", "version-mismatch"],
       means: "A check failed in the shared-memory code, as when /dev/shm is full.",

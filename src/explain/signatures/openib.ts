@@ -17,7 +17,7 @@ export const openib: Library = {
     ibv_open_device: ["Open MPI failed to open an OpenFabrics device", "error obtaining device context for"],
     ibv_query_device: ["Open MPI failed to query an OpenFabrics device", "error obtaining device attributes for"],
     ibv_create_qp: ["error creating qp errno says", "error creating shared receive queue"],
-    ibv_modify_qp: ["error modifing QP to"],
+    ibv_modify_qp: ["error modifing QP to", "Failed to modify the attributes of a queue pair"],
   },
   completions: [
     "to: {peer}*error polling*status number {status}",

@@ -262,6 +262,12 @@ export const openmpi: Library = {
   ],
   notices: [
     {
+      possible: ["transport-unavailable", "version-mismatch", "no-rdma-device"],
+      means: "Open MPI found no UCX transport that it accepts, and goes on without UCX.",
+      says: ["common_ucx.c*support level is none"],
+    },
+
+    {
       block: true,
       likely: ["unknown-variable"],
       means: "An MCA parameter is deprecated or overridden.",

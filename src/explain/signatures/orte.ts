@@ -83,6 +83,7 @@ export const orte: Library = {
         "mpirun: Error: unknown option",
         "mpiexec: Error: unknown option",
         "No executable was specified on the",
+        "could not find anything to do",
         "A hostfile was provided that contains at least one node not",
         "A request was made to bind to that would result in binding more",
       ],

@@ -19,7 +19,7 @@ export const pytorch: Library = {
       means: "A rank could not reach the rendezvous address.",
       says: [
         "client socket has timed out after",
-        "RendezvousConnectionError",
+        "RendezvousConnectionError: ",
         "The connection to the C10d store has failed",
         "RuntimeError: connect() timed out",
         "Gloo connectFullMesh failed",
@@ -127,6 +127,8 @@ export const pytorch: Library = {
     "Connection closed by peer [{peer}",
     "TCPStore*failed",
     "ProcessExitedException",
+    "due to an error of type RendezvousConnectionError",
+    "RuntimeError: Broken pipe",
   ],
   harmless: [
     {

@@ -22,7 +22,12 @@ export const slurm: Library = {
       certain: "launcher-failure",
       means: "This Slurm lacks the PMI plug-in that was asked for.",
       fix: "Choose one that `srun --mpi=list` shows.",
-      says: ["Couldn't find the specified plugin name for mpi/", "cannot find mpi plugin for", "Invalid MPI type"],
+      says: [
+        "Couldn't find the specified plugin name for mpi/",
+        "cannot find mpi plugin for",
+        "Invalid MPI type",
+        "Invalid MPI plugin name",
+      ],
     },
     {
       likely: ["launcher-failure", "not-fabric"],

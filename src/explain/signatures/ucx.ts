@@ -161,7 +161,14 @@ export const ucx: Library = {
       says: ["no usable transports/devices", "none of the available components supports it"],
     },
     {
-      possible: ["transport-unavailable", "subnet-mismatch", "device-missing", "link-layer-mismatch"],
+      possible: [
+        "transport-unavailable",
+        "subnet-mismatch",
+        "device-missing",
+        "link-layer-mismatch",
+        "pkey-mismatch",
+        "gid-mismatch",
+      ],
       means: "None of the transports that UCX may use reaches the peer.",
       says: [
         "no active messages transport to",
@@ -262,6 +269,8 @@ export const ucx: Library = {
         "network devices {device}*are not available",
         "UCX WARN device {device}*not available",
         "UCX WARN devices {device}*not available",
+        "-node device {device}*is not available",
+        "accelerator device {device}*is not available",
         "device {device}*is not enabled, enable it in UCX_NET_DEVICES",
       ],
     },
@@ -362,13 +371,16 @@ export const ucx: Library = {
 
     { says: ["GPUDirect RDMA is disabled"], favours: ["gpudirect-unavailable"] },
     { says: ["is not active (state:"], favours: ["port-down"] },
-    { says: ["different subnet prefix", "is not routable"], favours: ["subnet-mismatch"] },
+    { says: ["different subnet prefix", "is not routable", "subnet local*remote"], favours: ["subnet-mismatch"] },
     {
       says: ["different RoCE versions", "different IP versions", "different address families"],
       favours: ["gid-mismatch"],
     },
     { says: ["link layers differ"], favours: ["link-layer-mismatch"] },
-    { says: ["different pkey", "both local and remote pkeys"], favours: ["pkey-mismatch"] },
+    {
+      says: ["different pkey", "both local and remote pkeys", "pkey local 0x", "partial member pkey"],
+      favours: ["pkey-mismatch"],
+    },
   ],
   choices: [
     {
