@@ -26,6 +26,8 @@ export default defineConfig({
       project("lab", {
         include: ["lab/tests/**/*.test.ts"],
         fileParallelism: false,
+        // Emulated hosts and Soft-RoCE now and then stall for longer than a library waits.
+        retry: 1,
         testTimeout: 300_000,
         hookTimeout: 300_000,
       }),

@@ -33,13 +33,10 @@ export function chooseStacks(hosts: readonly Host[], job: Job, specs: readonly S
   const loaded = found("program");
   const usesTorchrun =
     job.launcher === "torchrun" || job.command.some((word) => /(^|\/)torchrun$|^torch\.distributed\./.test(word));
-  const nccl: StackName[] =
-    usesTorchrun ||
-    (loaded.length === 0 && job.settings.some(({ name, source }) => source === "command" && name.startsWith("NCCL_")))
-      ? ["nccl"]
-      : [];
+  const setsNccl = job.settings.some(({ name, source }) => source === "command" && name.startsWith("NCCL_"));
+  const nccl: StackName[] = usesTorchrun || (loaded.length === 0 && setsNccl) ? ["nccl"] : [];
   if (loaded.length > 0 || usesTorchrun) return topOf([...loaded, ...nccl]);
-  const family = STARTED_BY[job.launcher] ?? [];
+  const family = job.launcherUncertain ? [] : (STARTED_BY[job.launcher] ?? []);
   const mpi = found("launcher").find((name) => MPI.includes(name)) ?? soleMember(family, found("installed"), job);
   return topOf([...nccl, ...(mpi ? [mpi] : [])]);
 }
