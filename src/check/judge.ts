@@ -4,6 +4,7 @@ import { unique } from "../model/collections.js";
 import type { Finding } from "../model/finding.js";
 import { foldFindings, mergeFaults, worstFirst } from "../model/findings.js";
 import type { Job } from "../model/job.js";
+import type { Link } from "../model/measurements.js";
 import type { Changes } from "../model/plan.js";
 import type { Prediction } from "../model/prediction.js";
 import type { Site } from "../model/site.js";
@@ -30,8 +31,8 @@ export interface Case extends JobHosts {
   /** Those that answered. */
   hosts: Host[];
   fabric: Fabric;
-  /** The snapshot holds the results of a probe. */
-  measured: boolean;
+  /** What a saved probe measured. */
+  links: readonly Link[];
 }
 
 export interface StackOutcome {
@@ -59,7 +60,7 @@ export function caseOf(cluster: Cluster, job: Job, specs: readonly StackSpec[], 
     site,
     hosts,
     fabric,
-    measured: cluster.measurements !== undefined,
+    links: cluster.measurements?.links ?? [],
     stacks: chooseStacks(hosts, job, specs),
   };
 }
@@ -108,7 +109,7 @@ function predictOnHost(stack: Stack, context: RankContext): Prediction {
   return { ...prediction, transport: "unknown", reason, faults: [], assumptions: [`The choice of ports: ${reason}.`] };
 }
 
-function judgeStack({ job, fabric, site }: Case, { stack, layers, outcomes }: StackOutcome): Finding[] {
+function judgeStack({ job, fabric, site, links }: Case, { stack, layers, outcomes }: StackOutcome): Finding[] {
   const predictions = outcomes.map(({ prediction }) => prediction);
   const ranks = new Map(outcomes.map(({ context }) => [context.host, context.localRanks]));
   const own = [...perHost(predictions, ({ faults }) => faults), ...(stack?.compare?.(outcomes) ?? [])];
@@ -119,6 +120,7 @@ function judgeStack({ job, fabric, site }: Case, { stack, layers, outcomes }: St
       job,
       fabric,
       site,
+      links,
       stacks: layers,
       library,
       predictions,

@@ -63,9 +63,9 @@ function versionCaveat({ name, version, modelledAs }: StackInUse): string[] {
     : [`${title} ${version}: modelled as ${modelledAs}, the nearest known version.`];
 }
 
-function cablingCaveat({ hosts, measured }: Case, onRdma: readonly Prediction[]): string[] {
+function cablingCaveat({ hosts, links }: Case, onRdma: readonly Prediction[]): string[] {
   if (hosts.length === 1) return ["Agreement with other hosts: only one was seen."];
-  return onRdma.length > 1 && !measured
+  return onRdma.length > 1 && links.length === 0
     ? ["Cables and switches, which no host can see. `wireup probe` tests them."]
     : [];
 }

@@ -2,6 +2,8 @@ import { Fabric } from "../fabric/fabric.js";
 import type { Cluster } from "../model/cluster.js";
 import { UsageError } from "../model/errors.js";
 import type { Job } from "../model/job.js";
+import type { Site } from "../model/site.js";
+import { isLeftAlone } from "../model/site-policy.js";
 import type { Reach } from "../probe/fleet.js";
 import type { Layout, Targets } from "../probe/targets.js";
 import { liveTarget, type SourceOptions } from "./source.js";
@@ -12,8 +14,8 @@ export interface AgentOptions extends SourceOptions {
   agent?: string;
   /** Seconds for each step of a test. */
   deadline?: number;
-  /** Only the rails with these numbers. */
-  rail?: number[];
+  /** Only the rails with these numbers, or these names from the site file. */
+  rail?: (number | string)[];
   onTestProgress?(done: number, total: number): void;
 }
 
@@ -43,15 +45,18 @@ export async function agentSettings(
   };
 }
 
-export function layoutOf({ hosts }: Cluster): Layout {
-  const fabric = new Fabric({ hosts });
-  return { hosts, rails: fabric.rails, addressesOf: (place) => fabric.attachment(place).addresses };
+export function layoutOf({ hosts }: Cluster, site: Site = {}): Layout {
+  const fabric = new Fabric({ hosts }, site.rails);
+  const rails = fabric.rails
+    .map(({ name, ports }) => ({ name, ports: ports.filter((place) => !isLeftAlone(site, place)) }))
+    .filter(({ ports }) => ports.length > 0);
+  return { hosts, rails, addressesOf: (place) => fabric.attachment(place).addresses };
 }
 
 /** Keeps the rails that the user named, and refuses where nothing is left to test or to report. */
-export function chosenRails(targets: Targets, numbers: readonly number[] = []): Targets {
+export function chosenRails(targets: Targets, wanted: AgentOptions["rail"] = []): Targets {
   const railOf = (lane: Targets["lanes"][number]): string => lane[0]?.rail ?? "";
-  const numberOf = (rail: string): number => Number(/\d+/.exec(rail));
+  const isCalled = (rail: string, word: number | string): boolean => rail.replace(/^(job )?rail /, "") === String(word);
   const rails = targets.lanes.map(railOf);
   if (rails.length === 0) {
     if (targets.skipped.length > 0) return targets;
@@ -59,9 +64,10 @@ export function chosenRails(targets: Targets, numbers: readonly number[] = []): 
       `there is nothing to test. ${targets.unchecked[0] ?? "No two hosts have an active RDMA port."}`,
     );
   }
-  const unknown = numbers.find((number) => !rails.some((rail) => numberOf(rail) === number));
+  const unknown = wanted.find((word) => !rails.some((rail) => isCalled(rail, word)));
   if (unknown !== undefined) throw new UsageError(`rail ${unknown} cannot be tested; these can: ${rails.join(", ")}`);
-  const isChosen = (rail?: string): boolean => numbers.length === 0 || !rail || numbers.includes(numberOf(rail));
+  const isChosen = (rail?: string): boolean =>
+    wanted.length === 0 || !rail || wanted.some((word) => isCalled(rail, word));
   return {
     ...targets,
     lanes: targets.lanes.filter((lane) => isChosen(railOf(lane))),

@@ -6,6 +6,7 @@ import { bareJob } from "../model/job.js";
 import { benchTargets } from "../probe/bench/bench.js";
 import { railTargets } from "../probe/targets.js";
 import { type AgentOptions, agentSettings, chosenRails, layoutOf } from "./agents.js";
+import { readSite } from "./documents.js";
 import { loadCluster } from "./source.js";
 
 export interface BenchOptions extends AgentOptions {
@@ -26,9 +27,10 @@ export async function bench(options: BenchOptions = {}): Promise<BenchReport> {
   const { benchmark = BENCHMARKS, maxBytes = 4 * MIB, repetitions = 1000, timeLimit = 10 } = options;
   if (options.from?.length) throw new UsageError("bench sends traffic between live hosts, so it cannot go with --from");
   if (maxBytes > LARGEST_MIB * MIB) throw new UsageError(`--max-bytes is past the limit of ${LARGEST_MIB} MiB`);
+  const site = await readSite(options.site);
   const settings = await agentSettings("bench", options, bareJob());
   const cluster = await loadCluster({ ...options, hardwareOnly: true });
-  const targets = chosenRails(railTargets(layoutOf(cluster)), options.rail);
+  const targets = chosenRails(railTargets(layoutOf(cluster, site)), options.rail);
   const measuredAt = new Date().toISOString();
   const series = { benchmarks: unique(benchmark), maxBytes, repetitions, limitMs: timeLimit * 1000 };
   return {

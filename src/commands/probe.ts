@@ -2,15 +2,19 @@ import { access, constants } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Cluster } from "../model/cluster.js";
 import { fileError, UsageError } from "../model/errors.js";
+import { worstFirst } from "../model/findings.js";
 import type { Job } from "../model/job.js";
 import type { Measurements } from "../model/measurements.js";
 import type { ProbeReport } from "../model/probe-report.js";
+import type { Site } from "../model/site.js";
+import { withAccepted } from "../model/site-policy.js";
 import { parseStackSpec } from "../model/stack-spec.js";
 import { count } from "../model/text.js";
 import { judge } from "../probe/findings.js";
 import { probeTargets } from "../probe/probe.js";
 import { jobTargets, railTargets, type Targets } from "../probe/targets.js";
 import { type AgentOptions, agentSettings, chosenRails, LONGEST_SECONDS, layoutOf } from "./agents.js";
+import { readSite } from "./documents.js";
 import { writeAtomically } from "./files.js";
 import { type JobOptions, loadJob } from "./job.js";
 import { loadCluster } from "./source.js";
@@ -43,7 +47,8 @@ const LIVE_ONLY = [
 
 /** Sends RDMA traffic over the hosts' rails and judges it. With `from`, judges the measurements saved there. */
 export async function probe(options: ProbeOptions = {}): Promise<ProbeReport> {
-  if (options.from?.length) return reportOf(await savedMeasurements(options));
+  const site = await readSite(options.site);
+  if (options.from?.length) return reportOf(await savedMeasurements(options), site);
   const { engine, allPairs, crossRail, connectOnly, duration, gpu, output, stack = [] } = options;
   if (connectOnly && duration) throw new UsageError("give --connect-only or --duration, not both");
   if ((duration ?? 0) > LONGEST_SECONDS)
@@ -63,19 +68,25 @@ export async function probe(options: ProbeOptions = {}): Promise<ProbeReport> {
   }
   const survey = (performance.now() - startMs) / 1000;
   const targets = chosenRails(
-    hasJob ? await targetsOf(cluster, job, stack) : railTargets(layoutOf(cluster)),
+    hasJob ? await targetsOf(cluster, job, stack, site) : railTargets(layoutOf(cluster, site)),
     options.rail,
   );
   const load = { connectOnly, gpu, durationMs: duration && duration * 1000 };
   const run = await probeTargets(targets, { ...settings, ...load, engine, allPairs, crossRail });
   const snapshot: Cluster = { ...cluster, measurements: run.measurements };
   if (output !== undefined) await writeAtomically(output, `${JSON.stringify(snapshot)}\n`);
-  return { ...reportOf(run.measurements), engineReason: run.engineReason, seconds: { survey, ...run.seconds } };
+  return { ...reportOf(run.measurements, site), engineReason: run.engineReason, seconds: { survey, ...run.seconds } };
 }
 
-function reportOf(measurements: Measurements): ProbeReport {
+function reportOf(measurements: Measurements, site: Site): ProbeReport {
   const unchecked = measurements.unchecked ?? [];
-  return { schemaVersion: 1, command: "probe", ...measurements, findings: judge(measurements), unchecked };
+  return {
+    schemaVersion: 1,
+    command: "probe",
+    ...measurements,
+    findings: worstFirst(withAccepted(site, judge(measurements))),
+    unchecked,
+  };
 }
 
 async function savedMeasurements(options: ProbeOptions): Promise<Measurements> {
@@ -89,10 +100,10 @@ async function savedMeasurements(options: ProbeOptions): Promise<Measurements> {
   );
 }
 
-async function targetsOf(cluster: Cluster, job: Job, stack: readonly string[]): Promise<Targets> {
-  const layout = layoutOf(cluster);
+async function targetsOf(cluster: Cluster, job: Job, stack: readonly string[], site: Site): Promise<Targets> {
+  const layout = layoutOf(cluster, site);
   const { check } = await import("../check/check.js");
-  const { choices, findings } = check(cluster, job, { stacks: stack.map(parseStackSpec) });
+  const { choices, findings } = check(cluster, job, { stacks: stack.map(parseStackSpec), site });
   const unknown = choices.every(({ transport, taken }) => transport === "unknown" && taken.length === 0);
   const targets = unknown ? railTargets(layout) : jobTargets(layout, choices);
   if (unknown)

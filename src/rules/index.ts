@@ -2,6 +2,7 @@ import type { Finding } from "../model/finding.js";
 import { arpFlux } from "./arp-flux.js";
 import { bootstrapInterface } from "./bootstrap-interface.js";
 import { deviceMissing } from "./device-missing.js";
+import { failedLinks } from "./failed-links.js";
 import { gidMismatch } from "./gid-mismatch.js";
 import { leftAlone } from "./left-alone.js";
 import { linkDegraded } from "./link-degraded.js";
@@ -29,6 +30,7 @@ const RULES: Rule[] = [
   portDown,
   deviceMissing,
   subnetMismatch,
+  failedLinks,
   gidMismatch,
   pkeyMismatch,
   rdmaCmNoAddress,

@@ -5,6 +5,7 @@ import { append, unique } from "../model/collections.js";
 import type { Fault, Finding, Severity } from "../model/finding.js";
 import { evidenceByHosts, type HostFault, mergeFaults } from "../model/findings.js";
 import type { Job } from "../model/job.js";
+import type { Link } from "../model/measurements.js";
 import type { Prediction, TakenPort } from "../model/prediction.js";
 import type { Site } from "../model/site.js";
 import type { StackName } from "../model/stack-names.js";
@@ -13,6 +14,8 @@ export interface SceneFacts {
   job: Job;
   fabric: Fabric;
   site: Site;
+  /** What a saved probe measured. */
+  links: readonly Link[];
   /** The stack being judged, then the layers below it. Empty when the cluster is judged alone. */
   stacks: readonly StackName[];
   /** The subject of a sentence about it, such as `NCCL`. */

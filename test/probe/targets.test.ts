@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { layoutOf } from "../../src/commands/agents.js";
+import { chosenRails, layoutOf } from "../../src/commands/agents.js";
 import { pkeyIndexes } from "../../src/probe/engine.js";
 import { judge } from "../../src/probe/findings.js";
 import { methodsFor } from "../../src/probe/native/connection.js";
@@ -87,4 +87,11 @@ test("a library that pairs its ports in order is tested so, and any other by rai
     );
   expect(secondHost(true)).toEqual(["job rail 1 10.2.0.2", "job rail 2 10.1.0.2"]);
   expect(secondHost(false)).toEqual(["rail 1 10.1.0.2", "rail 2 10.2.0.2"]);
+});
+
+test("the site file names rails, and keeps the probe off reserved adapters", () => {
+  const site = { rails: [{ name: "compute", port: "mlx5_0" }], leaveAlone: ["mlx5_1"] };
+  const { lanes } = chosenRails(railTargets(layoutOf(twoRails(3), site)), ["compute"]);
+  expect(lanes.map(([{ rail }]) => rail)).toEqual(["compute"]);
+  expect(() => chosenRails(railTargets(layoutOf(twoRails(3), site)), [2])).toThrow("rail 2 cannot be tested");
 });

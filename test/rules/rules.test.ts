@@ -326,3 +326,11 @@ test("RDMA CM needs its device node", () => {
 test("a pin that InfiniBand ignores is a note", () => {
   expect(notes(checked(infiniband(), NCCL, { NCCL_IB_GID_INDEX: "3" }))).toEqual([`note gid-mismatch ${ALL}`]);
 });
+
+test("a probe that failed between two hosts counts while the job takes that rail", () => {
+  const link = (from, to, reached) => ({ from, to, fromPort: "mlx5_0:1", toPort: "mlx5_0:1", ok: reached, reached });
+  const links = [link("node1", "node2", true), link("node1", "node3", true), link("node2", "node3", false)];
+  const hosts = { ...roce({ rails: 2 }), measurements: { links } };
+  expect(alarms(checked(hosts, UCX))).toEqual(["error subnet-mismatch node2,node3"]);
+  expect(alarms(checked(hosts, UCX, { UCX_NET_DEVICES: "mlx5_1:1" }))).toEqual([]);
+});

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from "@commander-js/extra-typings";
-import { examples, jobCommand, positiveInteger, positiveNumber, type Register } from "../options.js";
+import { examples, jobCommand, positiveNumber, type Register, repeated } from "../options.js";
 import { emit } from "../output.js";
 
 function gpuNumber(text: string): number {
@@ -8,10 +8,7 @@ function gpuNumber(text: string): number {
 }
 
 export function railOption() {
-  return new Option("--rail <number>", "only this rail (repeatable)").argParser((text, earlier: number[] = []) => [
-    ...earlier,
-    positiveInteger(text),
-  ]);
+  return new Option("--rail <number|name>", "only this rail (repeatable)").argParser(repeated);
 }
 
 export function deadlineOption() {
