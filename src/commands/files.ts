@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { readFile, rename, rm, writeFile } from "node:fs/promises";
+import { readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { fileError } from "../model/errors.js";
 
 export async function readText(path: string): Promise<string> {
@@ -19,12 +19,15 @@ export function readTextSync(path: string): string {
   }
 }
 
-/** A reader sees the old file or the new one, never a part. */
+/** A reader sees the old file or the new one, never a part. A link stays a link, and a device is written to. */
 export async function writeAtomically(path: string, text: string): Promise<void> {
-  const draft = `${path}.${process.pid}.tmp`;
+  const target = await realpath(path).catch(() => path);
+  const draft = `${target}.${process.pid}.tmp`;
   try {
-    await writeFile(draft, text, { flag: "wx" });
-    await rename(draft, path);
+    const existing = await stat(path).catch(() => undefined);
+    if (existing && !existing.isFile()) return await writeFile(path, text);
+    await writeFile(draft, text, { flag: "wx", mode: existing?.mode });
+    await rename(draft, target);
   } catch (error) {
     await rm(draft, { force: true }).catch(() => {});
     throw fileError("write", path, error);

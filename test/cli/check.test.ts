@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readPlan } from "../../src/commands/documents.js";
@@ -76,4 +76,11 @@ test.each([
   );
   expect([status, stdout, stderr.trimEnd().split("\n").length]).toEqual([2, "", 1]);
   expect(stderr).toMatch(message);
+});
+
+test("saving through a link keeps the link", () => {
+  const folder = folderWith({ "a.json": roce(), "real.json": "old" });
+  symlinkSync("real.json", join(folder.cwd, "link.json"));
+  wireup(["plan", "--from", "a.json", "--stack", "ucx", "-o", "link.json"], folder);
+  expect(JSON.parse(readFileSync(join(folder.cwd, "real.json"), "utf8")).command).toBe("plan");
 });
