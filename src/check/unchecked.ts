@@ -46,7 +46,8 @@ export function uncheckedOf(
     ...subject.unchecked,
     ...subject.job.unresolved,
     ...(unknownStack ? ["The job itself: nothing shows which library it uses. Name it with --stack."] : []),
-    ...stacks.flatMap(versionCaveat),
+    // Intel MPI brings a libfabric of its own.
+    ...stacks.filter(({ name }) => name !== "libfabric" || !subject.stacks.includes("intelmpi")).flatMap(versionCaveat),
     ...unique(predictions.flatMap(({ assumptions }) => assumptions)),
     ...gaps,
     ...cablingCaveat(subject, onRdma),

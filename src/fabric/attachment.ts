@@ -92,7 +92,7 @@ function leadsTo({ routes }: Attachment, from: PortAddress, to: PortAddress): bo
 
 const parseRoute = memoize(parseSubnet, 1024);
 
-function covers(route: string, ip: Ip): boolean {
+export function covers(route: string, ip: Ip): boolean {
   const subnet = parseRoute(route);
   return subnet !== undefined && inSubnet(ip, subnet);
 }

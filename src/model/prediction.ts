@@ -56,6 +56,8 @@ export interface Prediction {
   peerFallback: boolean;
   /** The library refuses a RoCE peer to which it has no route, where others would time out. */
   testsRoutes?: boolean;
+  /** Left with TCP, the library tries only the peer's fastest interfaces, those on RDMA ports, even with no route. */
+  tcpNeedsRoute?: boolean;
   /** A layer that all ranks must share, such as Open MPI's PML. Hosts that differ in it never fall back. */
   protocol?: string;
   /** The job's own settings ask for TCP, so using it is no surprise. */

@@ -1,3 +1,4 @@
+import { covers } from "../fabric/attachment.js";
 import type { Fabric } from "../fabric/fabric.js";
 import type { Rail } from "../fabric/rails.js";
 import type { Host } from "../model/cluster.js";
@@ -55,8 +56,18 @@ export function sceneOf(facts: SceneFacts): Scene {
   }
   const strict = onRdma.some(({ peerFallback }) => !peerFallback);
   const protocols = unique(onRdma.map(({ protocol }) => protocol));
-  const fails = ({ transport, protocol }: Prediction): boolean =>
-    transport === "none" || (transport === "tcp" && (strict || protocols.some((other) => other !== protocol)));
+  const targets = onRdma[0]?.taken.flatMap(({ place }) => facts.fabric.attachment(place).addresses) ?? [];
+  // Only the collector lists every routing table.
+  const isCutOff = ({ host: { collectedVia, routes } }: Prediction): boolean =>
+    targets.length > 0 &&
+    collectedVia !== undefined &&
+    routes?.some(({ to }) => targets.some(({ ip }) => covers(to, ip))) === false;
+  const cannotFallBack = (prediction: Prediction): boolean =>
+    strict ||
+    protocols.some((other) => other !== prediction.protocol) ||
+    (prediction.tcpNeedsRoute === true && isCutOff(prediction));
+  const fails = (prediction: Prediction): boolean =>
+    prediction.transport === "none" || (prediction.transport === "tcp" && cannotFallBack(prediction));
   return { ...facts, alone: facts.stacks.length === 0, onRdma, takers, fails };
 }
 

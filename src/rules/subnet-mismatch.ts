@@ -21,8 +21,11 @@ export const subnetMismatch: Rule = (scene, earlier) => {
   if (!found) return crossedRails(scene);
   const findings: Finding[] = [];
   const plain = found.conflicts.filter(({ members, peers, conflict }) => {
-    const [ours, theirs] = [members[0].taken.length, peers[0].taken.length];
-    const shifted = ours === theirs ? [] : shiftedByLoss(scene, ours < theirs ? members : peers, conflict);
+    const { ours, theirs } = conflict;
+    const shifted = [
+      ...shiftedByLoss(scene, members, peers[0], theirs, conflict),
+      ...shiftedByLoss(scene, peers, members[0], ours, conflict),
+    ];
     findings.push(...shifted);
     return shifted.length === 0 && !differInGid(conflict);
   });
@@ -73,9 +76,20 @@ function mismatch(
 }
 
 /** A host that lost a port numbers the rest differently, and the loss is then the cause to report. */
-function shiftedByLoss(scene: Scene, hosts: readonly Prediction[], { verdict, refused }: Conflict): Finding[] {
-  if (scene.alone || refused || verdict.reach !== "different") return [];
-  const consequence = `${scene.library} pairs the remaining ports with other rails of the peers, so the job hangs.`;
+function shiftedByLoss(
+  scene: Scene,
+  hosts: readonly [Prediction, ...Prediction[]],
+  peer: Prediction,
+  peerPort: TakenPort,
+  { verdict, refused }: Conflict,
+): Finding[] {
+  const [first] = hosts;
+  const lostPeersRail = first.rejected.some(
+    ({ place, why }) => why === "down" && scene.fabric.railOf(place) === scene.fabric.railOf(peerPort.place),
+  );
+  const shifted = first.taken.length < peer.taken.length || lostPeersRail;
+  if (scene.alone || !shifted || (refused && first.peerFallback) || verdict.reach !== "different") return [];
+  const consequence = `${scene.library} pairs the remaining ports with other rails of the peers, so the job fails or hangs.`;
   return mergeFaults(
     hosts.flatMap((prediction) =>
       [

@@ -334,3 +334,8 @@ test("a probe that failed between two hosts counts while the job takes that rail
   expect(alarms(checked(hosts, UCX))).toEqual(["error subnet-mismatch node2,node3"]);
   expect(alarms(checked(hosts, UCX, { UCX_NET_DEVICES: "mlx5_1:1" }))).toEqual([]);
 });
+
+test("a library that moves on to the next port is told of the port that it lost", () => {
+  const report = checked(roce({ rails: 2, odd: onPort(down) }), "libfabric", { FI_PROVIDER: "verbs" });
+  expect(alarms(report)).toEqual(["error port-down node3"]);
+});

@@ -108,10 +108,10 @@ test("a small MTU on one host's first rail crosses the rails, unless routes or N
 });
 
 test("falling back to TCP needs a route to the peer's RDMA interface, before 1.20", () => {
-  const lose = (routes) => (made) => onPort({ state: "down" })(made) && onHost({ routes })(made);
+  const lose = (routes) => (made) => onPort({ state: "down" })(made) && onHost({ routes, collectedVia: "ssh" })(made);
   const errors = (routes, version) => alarms(checked(roce({ odd: lose(routes) }), `ucx@${version}`), ["error"]);
   const management = { to: "10.0.0.0/24", dev: "eth0" };
-  expect(errors([management], "1.13")).toEqual(["error subnet-mismatch node3"]);
+  expect(errors([management], "1.13")).toEqual(["error port-down node3"]);
   expect(errors([management], "1.20")).toEqual([]);
   expect(errors([management, { to: "0.0.0.0/0", dev: "eth0", via: "10.0.0.254" }], "1.13")).toEqual([]);
 });

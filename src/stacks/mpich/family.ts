@@ -6,7 +6,6 @@ import { compareOfi } from "../libfabric/compare.js";
 import { libfabric } from "../libfabric/index.js";
 import { predicted, rejectAll } from "../prediction.js";
 import type { RankContext, Stack } from "../stack.js";
-import { compareUcx } from "../ucx/compare.js";
 import { ucx } from "../ucx/index.js";
 import type { Flavour } from "./cvars.js";
 import { type Netmod, netmodOf } from "./netmod.js";
@@ -27,7 +26,7 @@ export function mpichFamily(flavour: Flavour): Omit<Stack, "versions"> {
     },
     settings: (context) => layerOf(context)?.settings(context) ?? context.env,
     predict: (context) => predict(context, flavour),
-    compare: (outcomes) => [...compareOfi(outcomes), ...compareUcx(outcomes)],
+    compare: compareOfi,
     steer: (outcome, ports) => layerOf(outcome.context)?.steer(outcome, ports) ?? [],
   };
 }

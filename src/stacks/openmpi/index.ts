@@ -1,7 +1,6 @@
 import { compareOfi } from "../libfabric/compare.js";
 import { libfabric } from "../libfabric/index.js";
 import type { HostOutcome, Stack } from "../stack.js";
-import { compareUcx } from "../ucx/compare.js";
 import { ucx } from "../ucx/index.js";
 import { mcaSettings } from "./mca.js";
 import { compareOpenib, steerOpenib } from "./openib/index.js";
@@ -29,7 +28,6 @@ export const openmpi: Stack = {
   settings: mcaSettings,
   predict: predictOpenMpi,
   compare: (outcomes) => [
-    ...compareUcx(outcomes),
     ...compareOfi(outcomes),
     ...compareOpenib(
       outcomes.filter(({ prediction }) => prediction.path.includes("openib")),

@@ -1,6 +1,5 @@
 import { isRoce } from "../../model/ports.js";
 import type { Stack } from "../stack.js";
-import { compareUcx } from "./compare.js";
 import { ucxBehaviour } from "./history.js";
 import { predictUcx } from "./predict.js";
 import { ucxSettings } from "./settings.js";
@@ -11,7 +10,6 @@ export const ucx: Stack = {
   provenBy: () => "lab",
   settings: ucxSettings,
   predict: predictUcx,
-  compare: compareUcx,
   steer({ context }, ports) {
     const named = { UCX_NET_DEVICES: ports.map(({ name }) => name).join(",") };
     // The order of the list means nothing to UCX, but it can be told to pair ports by subnet.

@@ -42,6 +42,7 @@ export function predictUcx(context: RankContext): Prediction {
     taken,
     rejected,
     peerFallback: tcp,
+    tcpNeedsRoute: !netDevices && !config.behaviour.tcpTestsRoutes,
     negotiatesMtu: true,
     testsRoutes: config.testsRoutes,
     filter: netDevices,
