@@ -62,7 +62,7 @@ export function contextBuilder({
   };
 }
 
-export function isLaunchHost({ name, hostname = name }: Host, { launchHost }: Job): boolean {
+function isLaunchHost({ name, hostname = name }: Host, { launchHost }: Job): boolean {
   if (launchHost === undefined) return false;
   return name === "localhost" || [name, hostname].some((own) => shortHostName(own) === shortHostName(launchHost));
 }

@@ -3,7 +3,7 @@ import type { Fault } from "./finding.js";
 import type { HostPort } from "./ports.js";
 import type { Setting } from "./setting.js";
 
-export type Transport = "rdma" | "tcp" | "none" | "unknown";
+type Transport = "rdma" | "tcp" | "none" | "unknown";
 
 export interface TakenPort {
   place: HostPort;

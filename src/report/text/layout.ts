@@ -2,7 +2,7 @@ import { printable } from "../../model/text.js";
 
 // Everything here makes its text printable. Paint after laying out, never before.
 
-export const WIDTH = 80;
+const WIDTH = 80;
 
 /** Breaks at spaces to fit the width. Later lines are indented to the end of `lead`. */
 export function wrap(text: string, lead = ""): string[] {
