@@ -45,7 +45,7 @@ test("the prolog drains only the node that lost its devices", async () => {
   await fault(
     "node1",
     `chmod +x /etc/slurm/prolog && echo PrologSlurmctld=/etc/slurm/prolog >>/etc/slurm/slurm.conf && ${RESTART}`,
-    `sed -i /^PrologSlurmctld/d /etc/slurm/slurm.conf && ${RESTART} && scontrol update NodeName=${LAST} State=RESUME`,
+    `scontrol update NodeName=${LAST} State=RESUME; sed -i /^PrologSlurmctld/d /etc/slurm/slurm.conf && ${RESTART}`,
   );
   await fault(LAST, "mv /dev/infiniband /dev/away", "mv /dev/away /dev/infiniband");
   const job = await run("node1", `srun -N${HOSTS.length} echo started`);
