@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { defineConfig } from "vitest/config";
-import { BaseSequencer } from "vitest/node";
 
 /** Mirrors the text loaders of scripts/build.mjs. */
 const textFiles = {
@@ -12,19 +11,10 @@ const textFiles = {
       : undefined,
 };
 
-/** A Soft-RoCE port that was down never answers RDMA CM again, so the lab tests that take one down come last. */
-class PortsDownLast extends BaseSequencer {
-  async sort(files) {
-    const takesPortDown = ({ moduleId }) => Number(readFileSync(moduleId, "utf8").includes("portDown("));
-    return (await super.sort(files)).sort((a, b) => takesPortDown(a) - takesPortDown(b));
-  }
-}
-
 const project = (name, test) => ({ plugins: [textFiles], test: { name, ...test } });
 
 export default defineConfig({
   test: {
-    sequence: { sequencer: PortsDownLast },
     projects: [
       project("unit", {
         include: ["test/**/*.test.ts"],

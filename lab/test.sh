@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# test.sh [FILTER...]: boots one lab with the built wireup in it, and runs lab/tests against it.
+# test.sh [FILTER...]: boots a lab with the built wireup in it, and runs the matching lab/tests against it.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 [[ -e dist/wireup.js ]] || { echo 'lab: build first, with npm run build' >&2; exit 2; }
@@ -18,4 +18,12 @@ chmod a+x "$stage/dist/wireup.js"
 install -d -m 1777 "$stage/share"
 
 export LAB_HOSTS=${LAB_HOSTS:-3} LAB_TIMEOUT=${LAB_TIMEOUT:-3600} LAB_BIN=$stage/bin LAB_SHARE=$stage/share
-lab/lab.sh --local node_modules/.bin/vitest run --project lab "$@"
+in_lab() { lab/lab.sh --local node_modules/.bin/vitest run --project lab "$@"; }
+if (($#)); then
+  in_lab "$@"
+else
+  # One boot for each file, as some faults leave marks: a port that was down never answers RDMA CM again.
+  status=0
+  for file in lab/tests/*.test.ts; do in_lab "$file" || status=1; done
+  exit "$status"
+fi

@@ -1,4 +1,4 @@
-import { drainList } from "../check/drain.js";
+import { drainList } from "../commands/check.js";
 import type { CheckReport } from "../model/check-report.js";
 import type { Finding } from "../model/finding.js";
 import { foldHostsBriefly } from "../model/hostlist.js";

@@ -14,6 +14,8 @@ import { readPlan, readSite } from "./documents.js";
 import { type JobOptions, loadJob } from "./job.js";
 import { loadCluster, type SourceOptions } from "./source.js";
 
+export { drainList } from "../check/drain.js";
+
 export interface CheckOptions extends SourceOptions, JobOptions {
   /** A plan file to apply first. */
   plan?: string;
