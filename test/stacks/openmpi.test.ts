@@ -56,6 +56,7 @@ test("one host with its port down takes another PML, which is fatal", () => {
 
 test.each([
   [mca({ btl: "^openib,^tcp" }), "transport-unavailable"],
+  [mca({ btl: "openib,self,sm" }), "transport-unavailable"],
   [mca({ pml: "ob1", btl: "self,sm" }), "transport-unavailable"],
   [mca({ pml: "ob1", btl_tcp_if_include: "bond0" }), "bootstrap-interface"],
 ])("%o fails of %s", (env, cause) => {

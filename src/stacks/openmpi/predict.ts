@@ -2,7 +2,7 @@ import type { Fault } from "../../model/finding.js";
 import type { Prediction } from "../../model/prediction.js";
 import { describeSetting, type Setting } from "../../model/setting.js";
 import { predicted, rejectAll } from "../prediction.js";
-import { pick } from "../settings.js";
+import { pick, undone } from "../settings.js";
 import type { RankContext } from "../stack.js";
 import type { Bid } from "./bid.js";
 import { tcpInterfaceFaults } from "./btl-tcp.js";
@@ -40,6 +40,17 @@ function outsideTheModel(setup: Setup): Prediction | undefined {
       reason,
       rejected: rejectAll(host, reason),
       faults: [misplacedCaret(malformed)],
+    });
+  }
+  const lacksOpenib = !setup.behaviour.openib || setup.built("btl/openib") === false;
+  if (btl.setting && btl.names("openib") && lacksOpenib) {
+    const reason = "the BTL list names openib, which this Open MPI lacks";
+    return predicted(host, {
+      path: "none",
+      transport: "none",
+      reason,
+      rejected: rejectAll(host, reason),
+      faults: [missingOpenib(btl.setting)],
     });
   }
   const other = UNMODELLED_PMLS.find((name) => pml.names(name));
@@ -97,7 +108,11 @@ function withoutRdma({ context: { host }, pml, btl }: Setup, ob1: Prediction | u
     peerFallback: ob1?.peerFallback ?? false,
     tcpRequested: ob1?.tcpRequested || withdrawn?.tcpRequested,
     rdmaSettings: remedy ?? ob1?.rdmaSettings ?? losers.find((bid) => bid.remedy && !bid.prediction)?.remedy,
-    faults: [...(withdrawn?.faults ?? []), ...(ob1?.faults ?? [])],
+    // Why openib could not stand in is beside the point when the settings are what kept UCX off the ports.
+    faults:
+      withdrawn?.filter || withdrawn?.rdmaSettings
+        ? withdrawn.faults
+        : [...(withdrawn?.faults ?? []), ...(ob1?.faults ?? [])],
   });
 }
 
@@ -111,6 +126,20 @@ function misplacedCaret(setting: Setting): Fault {
     consequence: "Open MPI refuses the list, and MPI_Init fails.",
     fix: "List either the components to use or the components to leave out.",
     settings: setting.value.startsWith("^") ? { [setting.name]: corrected } : undefined,
+    blame: "job",
+  };
+}
+
+/** component_find_check fails the whole framework, even when the UCX PML would need no BTL. */
+function missingOpenib(setting: Setting): Fault {
+  return {
+    cause: "transport-unavailable",
+    severity: "error",
+    message: "The BTL list names openib, which this Open MPI does not have. It was removed in 5.0.",
+    evidence: [describeSetting(setting)],
+    consequence: 'MPI_Init fails with "A requested component was not found".',
+    fix: "Drop the list, and let UCX drive the adapters.",
+    settings: undone(setting, "^openib"),
     blame: "job",
   };
 }
