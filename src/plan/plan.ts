@@ -20,7 +20,7 @@ export function plan(
 ): Plan {
   const subject = caseOf(cluster, job, stacks, site);
   const original = judge(subject);
-  const intended = intendedRails(subject, original);
+  const intended = intendedRails(subject, asMeant(subject) ?? original);
   const result = search(subject, original, intended);
   const remaining = result.judgement.findings.filter(({ severity }) => severity !== "note");
   const atFault = new Set(remaining.flatMap(({ severity, hosts }) => (severity === "error" ? hosts : [])));
@@ -40,6 +40,13 @@ export function plan(
 /** Differs from a plan's own once the job's hosts have changed under it. */
 export function fingerprintFor(cluster: Cluster, job: Job): string {
   return fingerprintOf([...jobHostsOf(cluster, job).placed.keys()]);
+}
+
+/** The job as it would be if the launcher forwarded what the user exported. */
+function asMeant(subject: Case): Judgement | undefined {
+  const { settings } = subject.job;
+  if (settings.every(({ reach }) => reach === "all")) return undefined;
+  return judge(subject, { env: Object.fromEntries(settings.map(({ name, value }) => [name, value])), hosts: {} });
 }
 
 function survives(step: Changes, final: Changes): boolean {

@@ -9,6 +9,7 @@ export type Score = readonly [
   errors: number,
   hostsOffRdma: number,
   warnings: number,
+  leavesIntent: number,
   lostGbps: number,
   strayRails: number,
 ];
@@ -27,6 +28,7 @@ export function scoreOf(subject: Case, judgement: Judgement, intended: Goal): Sc
     weight(({ severity }) => severity === "error"),
     leadPredictions(judgement).filter(({ transport }) => transport === "tcp" || transport === "none").length,
     weight(({ severity, cause }) => severity === "warning" && !TOLERATED.includes(cause)),
+    Number(intended.length > 0 && stray.length === inUse.length),
     Math.max(0, totalGbps(intended) - totalGbps(kept)),
     intended.length > 0 ? stray.length : 0,
   ];

@@ -73,7 +73,12 @@ function pruned(
   attempt: (changes: Changes) => Attempt,
   isAdmissible: (judgement: Judgement) => boolean,
 ): Attempt {
+  // A rename is one change, although either half of it would silence the warning.
+  const renames = best.steps.map(({ changes }) => changes.env).filter((env) => Object.values(env).includes(null));
+  const halvesRename = ({ env }: Changes): boolean =>
+    renames.some((rename) => new Set(Object.keys(rename).map((name) => name in env)).size > 1);
   for (const changes of reductions(best.changes)) {
+    if (halvesRename(changes)) continue;
     const result = attempt(changes);
     if (compareScores(result.score, best.score) <= 0 && isAdmissible(result.judgement))
       return pruned(result, attempt, isAdmissible);

@@ -1,9 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { bareJob } from "../../src/model/job.js";
 import { unsafeChange } from "../../src/model/plan-safety.js";
+import { plan as planJob } from "../../src/plan/plan.js";
 import { alarms, checked, planned, taken } from "../support/check.js";
 import {
   dropAddress,
+  fit,
   infiniband,
   onDevice,
   onHost,
@@ -13,7 +16,7 @@ import {
   shiftGids,
   swapNames,
 } from "../support/clusters.js";
-import { settingsFile } from "../support/hosts.js";
+import { roceAdapter, settingsFile } from "../support/hosts.js";
 
 const APART = { NCCL_CROSS_NIC: "0" };
 const changesOf = ({ env, hosts }) => [
@@ -75,6 +78,45 @@ test("drops only the rail that it must, says the cost, and leaves the cable to a
   expect(plan.env).toEqual({ NCCL_IB_HCA: "=mlx5_0:1,mlx5_2:1,mlx5_3:1" });
   expect(plan.costs).toEqual(["It leaves out mlx5_1:1 on 10.2.0.0/24, and keeps 75% of the link rate on 3 rails."]);
   expect(alarms({ findings: plan.unresolved })).toEqual(["warning port-down node3"]);
+});
+
+test.each([
+  [
+    "a start-up interface that no host has",
+    infiniband(),
+    "nccl",
+    { NCCL_SOCKET_IFNAME: "bond0" },
+    { NCCL_SOCKET_IFNAME: null },
+  ],
+  [
+    "a misspelt name",
+    infiniband(),
+    "nccl@2.23.4",
+    { NCCL_IB_TIMOUT: "22" },
+    { NCCL_IB_TIMOUT: null, NCCL_IB_TIMEOUT: "22" },
+  ],
+  [
+    "a device without its port, under Open MPI",
+    infiniband(),
+    "openmpi@4.1.4 ucx@1.13.1",
+    { UCX_NET_DEVICES: "mlx5_0" },
+    { UCX_NET_DEVICES: "mlx5_0:1" },
+  ],
+  [
+    "a storage port in the list",
+    infiniband({ rails: 4, each: (made, id) => fit(made, roceAdapter(id, 5)) }),
+    "nccl",
+    { NCCL_IB_HCA: "mlx5_0,mlx5_5" },
+    { NCCL_IB_HCA: "=mlx5_0:1" },
+  ],
+])("mends %s as it was meant", (_, hosts, stacks, env, expected) => {
+  expect(changesOf(planned(hosts, stacks, env))).toEqual([expected, {}]);
+});
+
+test("forwards an exported filter as it stands", () => {
+  const settings = [{ name: "UCX_NET_DEVICES", value: "mlx5_1:1", source: "environment", reach: "launch-host" }];
+  const { env } = planJob(roce({ rails: 2 }), { ...bareJob(), settings }, { stacks: [{ name: "ucx" }] });
+  expect(env).toEqual({ UCX_NET_DEVICES: "mlx5_1:1" });
 });
 
 test("of two swapped rails among four, NCCL loses one", () => {

@@ -4,6 +4,7 @@ import type { Fault } from "../../model/finding.js";
 import type { Prediction } from "../../model/prediction.js";
 import { describeSetting, type Setting } from "../../model/setting.js";
 import { listSome } from "../../model/text.js";
+import { undone } from "../settings.js";
 import type { Settings } from "../stack.js";
 import type { NcclBehaviour } from "./history.js";
 import { listPermits, type NameList, parseNameList } from "./name-list.js";
@@ -75,6 +76,7 @@ function noInterface(setting: Setting, candidates: Candidate[]): Fault {
     evidence: [describeSetting(setting), `interfaces with an address: ${listSome(names)}`],
     consequence: 'NCCL stops at start-up with "no socket interface found".',
     fix: `Set ${IFNAME} to an interface that every host has on one network.`,
+    settings: undone(setting, ""),
     blame: "job",
   };
 }
