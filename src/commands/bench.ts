@@ -3,6 +3,7 @@ import { BENCHMARKS, type Benchmark } from "../model/benchmark-names.js";
 import { unique } from "../model/collections.js";
 import { UsageError } from "../model/errors.js";
 import { bareJob } from "../model/job.js";
+import { MIB } from "../model/limits.js";
 import { benchTargets } from "../probe/bench/bench.js";
 import { railTargets } from "../probe/targets.js";
 import { type AgentOptions, agentSettings, chosenRails, layoutOf } from "./agents.js";
@@ -18,7 +19,6 @@ export interface BenchOptions extends AgentOptions {
   timeLimit?: number;
 }
 
-const MIB = 1024 * 1024;
 /** `allgatherv` holds this much for each of up to 64 ranks. */
 const LARGEST_MIB = 32;
 

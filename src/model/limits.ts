@@ -1,6 +1,6 @@
 import { UsageError } from "./errors.js";
 
-const MIB = 1024 * 1024;
+export const MIB = 1024 * 1024;
 
 export const LIMITS = {
   hosts: 50_000,

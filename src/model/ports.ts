@@ -12,6 +12,9 @@ export interface HostPort {
   port: Port;
 }
 
+/** The bit of a P_Key that marks full membership. */
+export const FULL_MEMBER = 0x8000;
+
 const portsByHost = new WeakMap<Host, HostPort[]>();
 
 /** In libibverbs order. A host always gives the same objects, so they serve as keys. */

@@ -1,7 +1,7 @@
+import { MIB } from "../model/limits.js";
 import { formatBytes } from "../model/text.js";
 import { perHost, type Rule } from "./scene.js";
 
-const MIB = 1024 * 1024;
 /** No library gets through its own start-up below this. */
 const FATAL_BELOW_BYTES = 4 * MIB;
 const TIGHT_BELOW_BYTES = 1024 * MIB;

@@ -1,9 +1,8 @@
 import { groupBy } from "../model/collections.js";
 import type { Finding } from "../model/finding.js";
+import { FULL_MEMBER } from "../model/ports.js";
 import { oddOnes } from "./odd-ones.js";
 import { evidenceOfValues, hostsOf, type Rule, type Scene, type Taker } from "./scene.js";
-
-const FULL_MEMBER = 0x8000;
 
 export const pkeyMismatch: Rule = (scene) =>
   [...scene.takers.values()].flatMap((onRail) => unsharedPartitions(scene, onRail) ?? []);

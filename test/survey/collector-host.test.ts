@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Host } from "../../src/model/cluster.js";
-import { isCollectorOutput, readCollectorOutput } from "../../src/survey/live/read.js";
+import { readCollectorOutput } from "../../src/survey/live/read.js";
 import { collect, fakeHost, printing, runCollector, SHELLS } from "../support/collector.js";
 import { addGpu, addInterface, link, writeFiles } from "../support/fake-root.js";
 
@@ -185,7 +185,7 @@ test("the memlock capability does not count in a rootless container", () => {
 test("reads several runs among other text, and proves no absence from one that is cut short", () => {
   const output = runCollector(fakeHost());
   const cut = output.slice(0, output.indexOf("/gids/2"));
-  expect(isCollectorOutput("see @wireup-survey 1")).toBe(false);
+  expect(readCollectorOutput("see @wireup-survey 1", "paste")).toEqual([]);
   const [whole, part] = readCollectorOutput(`Welcome!\n${output}logout\n${cut}`, "paste");
   expect(whole).toEqual(collect(fakeHost()));
   expect(part.remarks).toEqual(["the collector's output is cut short"]);

@@ -1,8 +1,7 @@
 import type { BenchReport, BenchRow, BenchRun } from "../../model/bench-report.js";
 import { foldHostsBriefly } from "../../model/hostlist.js";
-import { findingBlocks, tally } from "./findings.js";
+import { findingBlocks, tally, uncheckedLines } from "./findings.js";
 import { paragraphs, wrap } from "./layout.js";
-import { uncheckedLines } from "./probe.js";
 import type { Style } from "./style.js";
 
 type Column = [heading: string, cell: (row: BenchRow) => string];
@@ -30,7 +29,7 @@ export function renderBench({ runs, findings, unchecked }: BenchReport, style: S
     runs.length > 0 ? ["# wireup bench: times of wireup's own RDMA library, not of an MPI library"] : [],
     ...runs.map((run) => runLines(run, style)),
     ...findingBlocks(findings, style),
-    uncheckedLines(unchecked),
+    uncheckedLines(unchecked, style),
     findings.length > 0 ? [style.strong(`${tally(findings)}.`)] : [],
   );
 }

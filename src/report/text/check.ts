@@ -4,12 +4,11 @@ import { foldHostsBriefly } from "../../model/hostlist.js";
 import { STACK_TITLES } from "../../model/stack-names.js";
 import { count } from "../../model/text.js";
 import { checkVerdict } from "../verdict.js";
-import { findingBlocks } from "./findings.js";
+import { findingBlocks, uncheckedLines } from "./findings.js";
 import { paragraphs, table, wrap } from "./layout.js";
 import type { Style } from "./style.js";
 
 const MOST_RAIL_ROWS = 16;
-const MOST_UNCHECKED = 6;
 
 export function renderCheck(report: CheckReport, style: Style): string {
   const verdict = checkVerdict(report);
@@ -89,11 +88,4 @@ function choiceLines({ stack, hosts, path, reason, taken, rejected, settings }: 
     ...rejected.flatMap((port) => wrap(`${port.port}: ${port.reason}`, "  leaves  ")),
     ...settings.flatMap((setting) => wrap(setting, "  reads   ")),
   ];
-}
-
-function uncheckedLines(unchecked: readonly string[], style: Style): string[] {
-  if (unchecked.length === 0) return [];
-  const shown = style.verbose ? unchecked : unchecked.slice(0, MOST_UNCHECKED);
-  const more = unchecked.length > shown.length ? [`  - and ${unchecked.length - shown.length} more (--verbose)`] : [];
-  return ["Not checked:", ...shown.flatMap((line) => wrap(line, "  - ")), ...more].map(style.faint);
 }

@@ -5,6 +5,7 @@ import { wrap } from "./layout.js";
 import type { Style } from "./style.js";
 
 const MOST_FINDINGS = 8;
+const MOST_UNCHECKED = 6;
 
 /** One block of lines for each finding. Notes are brief, and a long list is cut, unless the style is verbose. */
 export function findingBlocks(findings: readonly Finding[], style: Style): string[][] {
@@ -37,4 +38,11 @@ export function tally(findings: readonly Finding[]): string {
     .filter(([, amount]) => amount > 0)
     .map(([severity, amount]) => count(amount, severity))
     .join(", ");
+}
+
+export function uncheckedLines(unchecked: readonly string[], style: Style): string[] {
+  if (unchecked.length === 0) return [];
+  const shown = style.verbose ? unchecked : unchecked.slice(0, MOST_UNCHECKED);
+  const more = unchecked.length > shown.length ? [`  - and ${unchecked.length - shown.length} more (--verbose)`] : [];
+  return ["Not checked:", ...shown.flatMap((line) => wrap(line, "  - ")), ...more].map(style.faint);
 }

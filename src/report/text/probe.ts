@@ -3,7 +3,7 @@ import { type Link, railsOf } from "../../model/measurements.js";
 import type { ProbeReport } from "../../model/probe-report.js";
 import { count, figure } from "../../model/text.js";
 import { probeVerdict } from "../verdict.js";
-import { findingBlocks } from "./findings.js";
+import { findingBlocks, uncheckedLines } from "./findings.js";
 import { paragraphs, table, wrap } from "./layout.js";
 import type { Style } from "./style.js";
 
@@ -18,13 +18,9 @@ export function renderProbe(report: ProbeReport, style: Style): string {
     headed(railRows(links), ["left", "right", "right", "right", "right"], style),
     listed ? headed(linkRows(links), ["left", "left", "left", "right", "right"], style) : [],
     ...findingBlocks(findings, style),
-    uncheckedLines(unchecked),
+    uncheckedLines(unchecked, style),
     verdict(report, style),
   );
-}
-
-export function uncheckedLines(unchecked: readonly string[]): string[] {
-  return unchecked.flatMap((line, index) => wrap(line, index === 0 ? "not checked  " : " ".repeat(13)));
 }
 
 function heading({ engine, engineReason, measuredAt, seconds }: ProbeReport): string[] {

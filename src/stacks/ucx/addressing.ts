@@ -1,14 +1,12 @@
 import { formatSubnet, gidAddress, gidKind, gidPrefix, inSubnet, parseSubnet, subnetOf } from "../../model/address.js";
 import type { Gid, Port } from "../../model/device.js";
-import { gidAt, gidMeaning, type HostPort, interfacesOf } from "../../model/ports.js";
+import { FULL_MEMBER, gidAt, gidMeaning, type HostPort, interfacesOf } from "../../model/ports.js";
 import type { RejectedPort, TakenPort } from "../../model/prediction.js";
 import { describeSetting } from "../../model/setting.js";
 import type { UcxConfig } from "./config.js";
 
 type Addressing = Pick<TakenPort, "gidIndex" | "group" | "pkey">;
 type Refusal = Pick<RejectedPort, "why" | "reason">;
-
-const FULL_MEMBER = 0x8000;
 
 /** The GID and partition that UCX gives a port, and the class of peers that it will then accept. */
 export function addressPort(place: HostPort, config: UcxConfig): Addressing | Refusal {

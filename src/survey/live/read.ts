@@ -8,10 +8,6 @@ import { readSoftware } from "./software.js";
 import { readGpuDirect, readSystem } from "./system.js";
 import { readVerbs } from "./verbs.js";
 
-export function isCollectorOutput(text: string): boolean {
-  return text.includes(FIRST_LINE) && new RegExp(`^${FIRST_LINE}\\s*$`, "m").test(text);
-}
-
 /**
  * One host for each run of the collector in the text. Whatever stands before or after a run, such as a banner, is
  * passed over. Hosts go by their own names, except that a single one takes `name` if that is given.
