@@ -1,5 +1,4 @@
 import { formatSubnet } from "../model/address.js";
-import { groupBy } from "../model/collections.js";
 import type { Fault } from "../model/finding.js";
 import { type HostPort, interfaceNamed } from "../model/ports.js";
 import { perHost, type Rule } from "./scene.js";
@@ -9,12 +8,18 @@ export const arpFlux: Rule = ({ onRdma, fabric }) =>
   perHost(onRdma, ({ taken, rdmaCm }) => {
     const exposed = taken.map(({ place }) => place).filter(({ port }) => rdmaCm || port.linkLayer === "ethernet");
     if (exposed.length < 2) return undefined;
-    const subnetOf = (place: HostPort) => fabric.attachment(place).addresses[0]?.subnet;
-    return [...groupBy(exposed, (place) => subnetOf(place)?.bits).values()].flatMap((ports) => {
-      const subnet = ports[0] && subnetOf(ports[0]);
-      const shared = subnet?.family === 4 && ports.some(({ port }) => port.netdev !== ports[0]?.port.netdev);
-      return (shared && flux(ports, formatSubnet(subnet))) || [];
-    });
+    const subnets = exposed.map((place) => fabric.attachment(place).addresses[0]?.subnet);
+    const bits = subnets.map((subnet) => subnet?.bits);
+    const faults: Fault[] = [];
+    for (const [at, subnet] of subnets.entries()) {
+      const opensGroup = subnet?.family === 4 && bits.lastIndexOf(subnet.bits) > at && bits.indexOf(subnet.bits) === at;
+      if (!opensGroup) continue;
+      const ports = exposed.filter((_, other) => bits[other] === subnet.bits);
+      const fault =
+        ports.some(({ port }) => port.netdev !== ports[0]?.port.netdev) && flux(ports, formatSubnet(subnet));
+      if (fault) faults.push(fault);
+    }
+    return faults;
   });
 
 function flux(ports: HostPort[], subnet: string): Fault | undefined {

@@ -134,7 +134,9 @@ function unroutableGids({ fabric }: Scene, addressed: Addressed[]): Finding | un
 
 /** The ports share a network, but on some host the index falls on a second address or a VLAN. */
 function strayGids({ fabric }: Scene, addressed: Addressed[]): Finding | undefined {
-  if (addressed.every(({ place }) => fabric.attachment(place).addresses.length < 2)) return undefined;
+  const hasSibling = ({ place, gid }: Addressed): boolean =>
+    place.port.gids.some((other) => other !== gid && other.type === gid.type && !other.gid.startsWith("fe80"));
+  if (!addressed.some(hasSibling)) return undefined;
   const narrowed = ({ place, gid }: Addressed): ReturnType<typeof fabric.attachment> => {
     const { addresses, routes } = fabric.attachment(place);
     const own = addresses.filter(({ ip }) => ip.bits === gidAddress(gid.gid).bits);

@@ -290,7 +290,9 @@ const RULES = {
 function addSecondSubnet({ devices, interfaces, routes }) {
   interfaces[2].addresses.push("10.9.0.3/24");
   routes.push({ to: "10.9.0.0/24", dev: "eth1" });
-  devices[0].ports[0].gids[3].gid = canonicalGid("::ffff:10.9.0.3");
+  const { gids } = devices[0].ports[0];
+  gids.push({ ...gids[3], index: 5 });
+  gids[3].gid = canonicalGid("::ffff:10.9.0.3");
 }
 
 describe.each(Object.entries(RULES))("%s", (_rule, cases) => {
