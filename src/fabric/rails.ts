@@ -1,7 +1,7 @@
 import type { Host } from "../model/cluster.js";
 import { commonest } from "../model/collections.js";
 import { type HostPort, isUp, portsOf } from "../model/ports.js";
-import { fitsOneNetwork, type Verdict } from "./verdict.js";
+import { fitsOneNetwork, isApart, type Verdict } from "./verdict.js";
 
 /** Ports that do the same job on every host, whatever their names. A host has at most one port on a rail. */
 export interface Rail {
@@ -68,8 +68,7 @@ function areConnected(a: HostPort, b: HostPort, judge: Judge): boolean {
 
 function mayBeConnected(a: HostPort, b: HostPort, judge: Judge): boolean {
   if (!isUp(a.port) || !isUp(b.port)) return a.port.linkLayer === b.port.linkLayer || isLike(a, b);
-  const { reach, leaning } = judge(a, b);
-  return (leaning ?? reach) !== "different";
+  return !isApart(judge(a, b));
 }
 
 /** The same kind of port in the same role: on a renamed device, the interface's name may be all that is left. */

@@ -13,3 +13,7 @@ export const UNKNOWN: Verdict = { reach: "unknown", why: "the facts do not show 
 export function fitsOneNetwork({ reach, leaning }: Verdict): boolean {
   return (leaning ?? reach) === "same";
 }
+
+export function isApart({ reach, leaning }: Verdict): boolean {
+  return (leaning ?? reach) === "different";
+}

@@ -40,6 +40,10 @@ export function isUp({ state }: Port): boolean {
   return state === "active" || state === "unknown";
 }
 
+export function works(place: HostPort): boolean {
+  return isUp(place.port) && canOpen(place);
+}
+
 export function isRoce({ device, port }: HostPort): boolean {
   return port.linkLayer === "ethernet" && (device.transport ?? "ib") === "ib";
 }

@@ -3,14 +3,12 @@ import type { Rail } from "../fabric/rails.js";
 import { fitsOneNetwork } from "../fabric/verdict.js";
 import type { Host } from "../model/cluster.js";
 import { commonest, groupBy, unique } from "../model/collections.js";
-import { canOpen, type HostPort, isUp, portsOf } from "../model/ports.js";
+import { type HostPort, portsOf, works } from "../model/ports.js";
 import type { Prediction } from "../model/prediction.js";
 import { isLeftAlone } from "../model/site-policy.js";
 
 /** The rails that every host should take, in order. */
 export type Goal = readonly Rail[];
-
-const works = (place: HostPort): boolean => isUp(place.port) && canOpen(place);
 
 export function leadPredictions({ byStack }: Judgement): Prediction[] {
   return byStack[0]?.outcomes.map(({ prediction }) => prediction) ?? [];

@@ -1,5 +1,5 @@
 import type { Fabric } from "../fabric/fabric.js";
-import { fitsOneNetwork, type Verdict } from "../fabric/verdict.js";
+import { fitsOneNetwork, isApart, type Verdict } from "../fabric/verdict.js";
 import { groupBy } from "../model/collections.js";
 import type { Prediction, TakenPort } from "../model/prediction.js";
 import type { Comparison } from "./odd-ones.js";
@@ -79,10 +79,6 @@ export function crossedPair(fabric: Fabric, a: Prediction, b: Prediction): Confl
     }
   }
   return undefined;
-}
-
-function isApart({ reach, leaning }: Verdict): boolean {
-  return (leaning ?? reach) === "different";
 }
 
 type Lanes = [readonly TakenPort[], readonly TakenPort[]];

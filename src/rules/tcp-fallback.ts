@@ -1,4 +1,4 @@
-import { canOpen, isUp, portsOf } from "../model/ports.js";
+import { portsOf, works } from "../model/ports.js";
 import type { Prediction } from "../model/prediction.js";
 import { perHost, type Rule } from "./scene.js";
 import { strandedHosts } from "./stranded.js";
@@ -31,5 +31,5 @@ export const tcpFallback: Rule = (scene) => {
 };
 
 function hasWorkingPort({ host }: Prediction): boolean {
-  return portsOf(host).some((place) => isUp(place.port) && canOpen(place));
+  return portsOf(host).some(works);
 }
