@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { LogReader } from "../explain/log-reader.js";
 import type { CheckReport } from "../model/check-report.js";
 import type { Job } from "../model/job.js";
+import { timerMs } from "../model/limits.js";
 import type { Stop } from "../model/run-report.js";
 import { askHosts, inAllocation } from "../remote/index.js";
 import { LAST_LINE, type Look, lookScript, markReachesRanks, readLook, TRACE_SECONDS } from "../supervise/look.js";
@@ -9,7 +10,6 @@ import { type Expectation, hangOf, type Looks, ranksOf, suspicion } from "../sup
 import { type LiveOptions, liveTarget } from "./live-target.js";
 
 const BETWEEN_LOOKS_MS = 3000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Looks at the job's hosts. With `mark`, for its ranks too. Hosts that do not answer are left out. */
 export async function lookAtHosts(
@@ -54,8 +54,7 @@ export interface Watch {
 /** Waits out the deadline, and tells whether the job is stuck then. */
 export async function hangAtDeadline(watch: Watch): Promise<Stop | undefined> {
   const { options, job, mark, check, reader, timeoutSeconds, ended } = watch;
-  const outlasts = (ms: number): Promise<boolean> =>
-    sleep(Math.min(ms, LONGEST_TIMER_MS), true, { signal: ended }).catch(() => false);
+  const outlasts = (ms: number): Promise<boolean> => sleep(timerMs(ms), true, { signal: ended }).catch(() => false);
   if (!(await outlasts(timeoutSeconds * 1000))) return undefined;
   const { asked, looks: first } = await lookAtHosts(options, job, mark);
   const everyHostAsked = options.hosts === undefined && options.hostfile === undefined && options.via !== "local";

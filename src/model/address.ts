@@ -13,7 +13,7 @@ const WIDTH = { 4: 32, 6: 128 } as const;
 const DOTTED = /^(0|[1-9]\d{0,2})\.(0|[1-9]\d{0,2})\.(0|[1-9]\d{0,2})\.(0|[1-9]\d{0,2})$/;
 const IPV4_MAPPED = "0000:0000:0000:0000:0000:ffff:";
 
-/** Strict: `3` and `010.0.0.1` are not addresses. */
+/** Strict, unlike ipaddr.js: `3` and `010.0.0.1` are not addresses. */
 export function parseIp(text: string): Ip | undefined {
   const dotted = DOTTED.exec(text);
   if (dotted) {
@@ -59,6 +59,11 @@ export function subnetOf({ family, bits }: Ip, prefixLength: number): Subnet {
   return { family, bits: bits & (MASKS[family][prefixLength] ?? bits), prefixLength };
 }
 
+/** Of a netmask such as 255.255.255.0. */
+export function prefixLengthOf(mask: Ip): number {
+  return mask.bits.toString(2).replaceAll("0", "").length;
+}
+
 export function formatSubnet(subnet: Subnet): string {
   return `${formatIp(subnet)}/${subnet.prefixLength}`;
 }
@@ -75,7 +80,7 @@ export function canonicalGid(text: string): string | undefined {
     .join(":");
 }
 
-export type GidKind = "ipv4" | "ipv6" | "link-local" | "empty";
+type GidKind = "ipv4" | "ipv6" | "link-local" | "empty";
 
 export function gidKind(gid: string): GidKind {
   if (gid.startsWith(IPV4_MAPPED)) return "ipv4";

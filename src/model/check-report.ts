@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { LinkLayer, PortState } from "./device.js";
 import { Finding } from "./finding.js";
 import { STACK_NAMES } from "./stack-names.js";
 
@@ -31,7 +32,7 @@ export type Selection = z.infer<typeof Selection>;
 /** Ports that do the same job on every host, whatever their names. */
 export const Rail = z.object({
   name: z.string(),
-  linkLayer: z.enum(["infiniband", "ethernet", "unknown"]),
+  linkLayer: LinkLayer,
   /** What the grouping rests on, such as `10.1.0.0/24` or `SM LID 1`. */
   network: z.string(),
   /** Hosts whose port on this rail looks the same are listed together. */
@@ -39,7 +40,7 @@ export const Rail = z.object({
     z.object({
       hosts: z.array(z.string()),
       port: z.string(),
-      state: z.enum(["active", "down", "init", "armed", "unknown"]),
+      state: PortState,
       rateGbps: z.number().optional(),
       mtu: z.int().optional(),
       /** Whether the job takes it. */

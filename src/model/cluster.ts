@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Device, PciFunction } from "./device.js";
+import { Access, Device, Gpu } from "./device.js";
 import { Measurements } from "./measurements.js";
 import { Interface, Route, RoutingRule } from "./network.js";
 import { STACK_NAMES } from "./stack-names.js";
@@ -48,7 +48,7 @@ export const Host = z.object({
   /** The order of `devices` does not come from libibverbs. */
   deviceOrderGuessed: z.boolean().optional(),
   /** Of /dev/infiniband/rdma_cm. */
-  rdmaCm: z.enum(["ok", "missing", "denied"]).optional(),
+  rdmaCm: Access.optional(),
   libibverbs: z.boolean().optional(),
   /** In kernel order. */
   interfaces: z.array(Interface).optional(),
@@ -67,16 +67,7 @@ export const Host = z.object({
   kernel: z.string().optional(),
   /** The vendor driver package, as `ofed_info -s` prints it. */
   ofed: z.string().optional(),
-  gpus: z
-    .array(
-      z.object({
-        name: z.string(),
-        pci: PciFunction.optional(),
-        /** The PCIe path to each RDMA device, in the words of `nvidia-smi topo -m`. */
-        paths: z.record(z.string(), z.enum(["PIX", "PXB", "PHB", "NODE", "SYS"])).optional(),
-      }),
-    )
-    .optional(),
+  gpus: z.array(Gpu).optional(),
   /** `module`: a peer-memory module is loaded. `dma-buf`: none is, but kernel and GPU driver offer DMA-BUF. */
   peerMemory: z.enum(["module", "dma-buf", "none"]).optional(),
   /** PCI bridges on which ACS redirects peer-to-peer traffic. */

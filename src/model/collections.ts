@@ -5,6 +5,13 @@ export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K,
   return groups;
 }
 
+export type Group<T> = [T, ...T[]];
+
+/** The groups of `groupBy` without their keys. */
+export function groupsOf<T>(items: Iterable<T>, keyOf: (item: T) => unknown): Group<T>[] {
+  return [...groupBy(items, keyOf).values()] as Group<T>[];
+}
+
 export function append<K, T>(groups: Map<K, T[]>, key: K, item: T): void {
   const group = groups.get(key);
   if (group) group.push(item);

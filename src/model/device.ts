@@ -2,6 +2,13 @@ import * as z from "zod";
 
 // In every fact below, an absent field means "not seen", never "none".
 
+export const PortState = z.enum(["active", "down", "init", "armed", "unknown"]);
+export const LinkLayer = z.enum(["infiniband", "ethernet", "unknown"]);
+
+/** Of a file under /dev/infiniband, for the surveying user. */
+export const Access = z.enum(["ok", "missing", "denied"]);
+export type Access = z.infer<typeof Access>;
+
 export const Gid = z.object({
   index: z.int(),
   /** In the spelling of `canonicalGid`. */
@@ -15,10 +22,10 @@ export type Gid = z.infer<typeof Gid>;
 
 export const Port = z.object({
   number: z.int(),
-  state: z.enum(["active", "down", "init", "armed", "unknown"]),
+  state: PortState,
   /** As sysfs spells it: `LinkUp`, `Polling`, `Disabled`. */
   physicalState: z.string().optional(),
-  linkLayer: z.enum(["infiniband", "ethernet", "unknown"]),
+  linkLayer: LinkLayer,
   netdev: z.string().nullable(),
   /** The entries in use, by rising index. */
   gids: z.array(Gid),
@@ -61,6 +68,18 @@ export const PciFunction = z.object({
 });
 export type PciFunction = z.infer<typeof PciFunction>;
 
+/** The PCIe path between two functions, in the words of `nvidia-smi topo -m`. */
+export const PciPath = z.enum(["PIX", "PXB", "PHB", "NODE", "SYS"]);
+export type PciPath = z.infer<typeof PciPath>;
+
+export const Gpu = z.object({
+  name: z.string(),
+  pci: PciFunction.optional(),
+  /** To each RDMA device. */
+  paths: z.record(z.string(), PciPath).optional(),
+});
+export type Gpu = z.infer<typeof Gpu>;
+
 export const Device = z.object({
   name: z.string(),
   ports: z.array(Port),
@@ -76,8 +95,8 @@ export const Device = z.object({
   driver: z.string().optional(),
   /** Whether libibverbs has a user-space driver for the device. */
   provider: z.enum(["present", "missing"]).optional(),
-  /** Of /dev/infiniband/uverbsN, for the surveying user. */
-  access: z.enum(["ok", "missing", "denied"]).optional(),
+  /** Of /dev/infiniband/uverbsN. */
+  access: Access.optional(),
   limits: z.object({ maxQp: z.int(), maxQpWr: z.int(), maxCqe: z.int() }).partial().optional(),
   pci: PciFunction.optional(),
 });

@@ -1,4 +1,4 @@
-import { append, groupBy, unique } from "./collections.js";
+import { append, type Group, groupsOf, unique } from "./collections.js";
 import type { Fault, Finding, Severity } from "./finding.js";
 import { foldHostsBriefly } from "./hostlist.js";
 
@@ -12,10 +12,9 @@ export interface HostFault {
 
 /** One finding for all hosts whose fault reads the same. Evidence that only some show is headed by those. */
 export function mergeFaults(faults: Iterable<HostFault>): Finding[] {
-  const groups = groupBy(faults, ({ fault }) => `${fault.cause} ${fault.severity} ${fault.message} ${fault.fix}`);
-  return [...groups.values()].flatMap((group) => {
+  const groups = groupsOf(faults, ({ fault }) => `${fault.cause} ${fault.severity} ${fault.message} ${fault.fix}`);
+  return groups.map((group) => {
     const [first] = group;
-    if (!first) return [];
     const hostsByLine = new Map<string, string[]>();
     for (const { host, fault } of group) for (const line of fault.evidence) append(hostsByLine, line, host);
     const ports = unique(group.flatMap(({ fault }) => fault.ports ?? []));
@@ -36,8 +35,9 @@ function headed(line: string, hosts: readonly string[]): string {
   return `${foldHostsBriefly(unique(hosts))}: ${line}`;
 }
 
-function fewLines<T>(all: readonly T[], write: (item: T) => string): string[] {
-  const shown = all.slice(0, MOST_EVIDENCE_LINES).map(write);
+/** A line for each of the first few items, and one that counts the rest. */
+export function fewLines<T>(all: readonly T[], write: (item: T) => string, most = MOST_EVIDENCE_LINES): string[] {
+  const shown = all.slice(0, most).map(write);
   return all.length > shown.length ? [...shown, `and ${all.length - shown.length} more like these`] : shown;
 }
 
@@ -46,26 +46,27 @@ function fewLines<T>(all: readonly T[], write: (item: T) => string): string[] {
  * when a graver one says the same of it.
  */
 export function foldFindings(findings: readonly Finding[]): Finding[] {
-  return [...groupBy(worstFirst(findings), ({ cause, message }) => cause + message).values()].flatMap((alike) => {
-    const told = new Set<string>();
-    return [...groupBy(alike, ({ severity }) => severity).values()].flatMap((same) => {
-      const hosts = unique(same.flatMap((finding) => finding.hosts)).filter((host) => !told.has(host));
-      if (told.size > 0 && hosts.length === 0) return [];
-      for (const host of hosts) told.add(host);
-      return [...groupBy(same, ({ fix }) => fix).values()].flatMap((group) => joined(group, new Set(hosts)));
-    });
+  return groupsOf(worstFirst(findings), ({ cause, message }) => cause + message).flatMap(foldAlike);
+}
+
+function foldAlike(gravestFirst: readonly Finding[]): Finding[] {
+  const told = new Set<string>();
+  return groupsOf(gravestFirst, ({ severity }) => severity).flatMap((equallyGrave) => {
+    const untold = new Set(equallyGrave.flatMap(({ hosts }) => hosts).filter((host) => !told.has(host)));
+    if (told.size > 0 && untold.size === 0) return [];
+    for (const host of untold) told.add(host);
+    return groupsOf(equallyGrave, ({ fix }) => fix).map((group) => joined(group, untold));
   });
 }
 
-function joined([first, ...rest]: Finding[], kept: ReadonlySet<string>): Finding[] {
-  if (!first) return [];
-  const all = [first, ...rest];
+function joined(all: Group<Finding>, kept: ReadonlySet<string>): Finding {
+  const [first] = all;
   const hosts = unique(all.flatMap((finding) => finding.hosts)).filter((host) => kept.has(host));
-  if (rest.length === 0) return [{ ...first, hosts }];
+  if (all.length === 1) return { ...first, hosts };
   const ports = unique(all.flatMap((finding) => finding.ports ?? []));
   const commands = unique(all.flatMap((finding) => finding.commands ?? [])).slice(0, MOST_EVIDENCE_LINES);
   const evidence = fewLines(unique(all.flatMap((finding) => finding.evidence)), (line) => line);
-  return [{ ...first, hosts, evidence, ...(ports.length > 0 && { ports }), ...(commands.length > 0 && { commands }) }];
+  return { ...first, hosts, evidence, ...(ports.length > 0 && { ports }), ...(commands.length > 0 && { commands }) };
 }
 
 export function worstFirst(findings: readonly Finding[]): Finding[] {

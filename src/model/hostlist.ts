@@ -1,6 +1,7 @@
 import { append, unique } from "./collections.js";
 import { UsageError } from "./errors.js";
 import { LIMITS, limitExceeded } from "./limits.js";
+import { count } from "./text.js";
 
 interface Range {
   first: number;
@@ -70,11 +71,18 @@ function foldNumbers(numbers: string[]): string {
   return runs.map(({ first, last }) => (first === last ? first : `${first}-${last}`)).join(",");
 }
 
-/** `foldHosts` for a line of a report: a long list is cut, and says how many hosts it holds. */
+/** `foldHosts` for a line of a report: a long list is cut after a whole name or range, and says how many it holds. */
 export function foldHostsBriefly(hosts: readonly string[], width = 60): string {
   const folded = foldHosts(hosts);
-  if (folded.length <= width || hosts.length === 1) return folded;
-  return `${folded.slice(0, width - 20).replace(/,[^,]*$/, "")},... (${hosts.length} hosts)`;
+  if (folded.length <= width) return folded;
+  const total = `(${count(new Set(hosts).size, "host")})`;
+  const lastThatFits = folded.lastIndexOf(",", width - total.length - ",...] ".length);
+  // However long it is, the first name stays.
+  const comma = Math.max(lastThatFits, folded.indexOf(","));
+  if (comma < 0) return folded;
+  const kept = folded.slice(0, comma);
+  const inBrackets = kept.lastIndexOf("[") > kept.lastIndexOf("]");
+  return `${kept},...${inBrackets ? "]" : ""} ${total}`;
 }
 
 /** The name without its domain. An IPv4 address stays whole. */

@@ -6,6 +6,9 @@ export const LIMITS = {
   hosts: 50_000,
   hostOutputBytes: 16 * MIB,
   archiveBytes: 4096 * MIB,
+  archiveLayers: 6,
+  /** V8 has no string of 512 MiB. */
+  snapshotBytes: 511 * MIB,
   logLineBytes: 64 * 1024,
 } as const;
 
@@ -13,8 +16,18 @@ const NAMES = {
   hosts: "50,000 hosts",
   hostOutputBytes: "16 MiB of output from one host",
   archiveBytes: "4 GiB unpacked from one archive",
+  archiveLayers: "6 layers of packing",
+  snapshotBytes: "511 MiB for one snapshot",
 } as const;
 
-export function limitExceeded(limit: keyof typeof NAMES, subject: string): UsageError {
-  return new UsageError(`${subject} is past the limit of ${NAMES[limit]}`);
+/** Unlike other faults of the input, this one ends the command even where it lies deep in a folder. */
+export class LimitError extends UsageError {}
+
+export function limitExceeded(limit: keyof typeof NAMES, subject: string): LimitError {
+  return new LimitError(`${subject} is past the limit of ${NAMES[limit]}`);
+}
+
+/** A longer delay would overflow Node's timers, which then fire at once. */
+export function timerMs(ms: number): number {
+  return Math.min(ms, 2 ** 31 - 1);
 }

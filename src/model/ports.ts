@@ -15,6 +15,11 @@ export interface HostPort {
 /** The bit of a P_Key that marks full membership. */
 export const FULL_MEMBER = 0x8000;
 
+/** The partition that a P_Key names, whatever its membership. */
+export function partitionIn(pkey: number): number {
+  return pkey & (FULL_MEMBER - 1);
+}
+
 const portsByHost = new WeakMap<Host, HostPort[]>();
 
 /** In libibverbs order. A host always gives the same objects, so they serve as keys. */

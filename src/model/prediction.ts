@@ -1,9 +1,8 @@
+import type { Selection } from "./check-report.js";
 import type { Host } from "./cluster.js";
-import type { Fault } from "./finding.js";
+import type { EnvChanges, Fault } from "./finding.js";
 import type { HostPort } from "./ports.js";
 import type { Setting } from "./setting.js";
-
-type Transport = "rdma" | "tcp" | "none" | "unknown";
 
 export interface TakenPort {
   place: HostPort;
@@ -45,7 +44,7 @@ export interface Prediction {
   /** The layers that carry the traffic, such as `pml ucx` or `ofi verbs;ofi_rxm`. */
   path: string;
   /** `none`: the library gives up, and `faults` or the rejected ports say why. */
-  transport: Transport;
+  transport: Selection["transport"];
   /** Why this transport. */
   reason: string;
   /** In the library's own order. Empty unless the transport is `rdma` or `unknown`. */
@@ -63,7 +62,7 @@ export interface Prediction {
   /** The job's own settings ask for TCP, so using it is no surprise. */
   tcpRequested?: boolean;
   /** Job-wide settings that should move a `tcp` prediction to RDMA. */
-  rdmaSettings?: Record<string, string | null>;
+  rdmaSettings?: EnvChanges;
   /** The setting that picks the ports, if any. */
   filter?: Setting;
   /** Entries of `filter` that match nothing here, where the library goes on without them. */
@@ -71,11 +70,11 @@ export interface Prediction {
   /** The setting that pins the GID index, if any. */
   gidPin?: Setting;
   /** Job-wide settings under which the library picks a sound GID on each host. */
-  gidSettings?: Record<string, string | null>;
+  gidSettings?: EnvChanges;
   /** The variable that pins a GID index. The planner sets it for each host where `gidSettings` do not suffice. */
   gidVariable?: string;
   /** Job-wide settings that make the pairing `position`. */
-  keepRailsApart?: Record<string, string | null>;
+  keepRailsApart?: EnvChanges;
   /** Connections go through RDMA CM, so IP addresses and routes decide where they lead. */
   rdmaCm?: boolean;
   /** Peers settle on the smaller MTU. `false` makes a difference fatal; absent, the model does not know. */

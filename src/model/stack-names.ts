@@ -1,3 +1,5 @@
+import { unique } from "./collections.js";
+
 export const STACK_TITLES = {
   openmpi: "Open MPI",
   ucx: "UCX",
@@ -28,7 +30,7 @@ export const STACK_VARIABLES: Record<StackName, readonly string[]> = {
 };
 
 /** No other variables are collected, or taken from the caller's environment. */
-export const STACK_VARIABLE_PREFIXES = [...new Set(Object.values(STACK_VARIABLES).flat())];
+export const STACK_VARIABLE_PREFIXES = unique(Object.values(STACK_VARIABLES).flat());
 
 export function isStackVariable(name: string): boolean {
   return STACK_VARIABLE_PREFIXES.some((prefix) => name.startsWith(prefix));

@@ -26,3 +26,12 @@ export function formatBytes(bytes: number): string {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
 }
+
+/** Made on first use, because loading its tables would slow every command's start. */
+let collator: Intl.Collator | undefined;
+
+/** Sorts `mlx5_2` before `mlx5_10`. */
+export function naturalOrder(a: string, b: string): number {
+  collator ??= new Intl.Collator("en", { numeric: true });
+  return collator.compare(a, b);
+}

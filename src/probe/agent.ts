@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline";
+import { timerMs } from "../model/limits.js";
 import { openOn, type RemoteProcess, type Transport } from "../remote/index.js";
 
 /** The agent has ended or stopped answering. */
@@ -42,7 +43,7 @@ export class Agent {
     return new Promise((resolve, reject) => {
       if (this.#lost) return reject(this.#lost);
       const expire = (): void => this.#lose(`no answer within ${Math.round(deadlineMs / 100) / 10} s`);
-      const timer = setTimeout(expire, Math.min(deadlineMs, 2 ** 31 - 1));
+      const timer = setTimeout(expire, timerMs(deadlineMs));
       const settle = <V>(finish: (value: V) => void) => {
         return (value: V): void => {
           clearTimeout(timer);

@@ -1,5 +1,6 @@
 import type { EndFault, Link, PathFault } from "../model/measurements.js";
 import type { HostPort } from "../model/ports.js";
+import { FULL_MEMBER, partitionIn } from "../model/ports.js";
 
 /** One end of a link. */
 export interface End {
@@ -57,7 +58,7 @@ export function endFailure(fault: EndFault, host: string, error: string): Outcom
 export function pkeyIndexes(pair: Pair): [number, number] | undefined {
   const [ours = [], theirs = []] = pair.map(({ place }) => place.port.pkeys);
   for (const own of ours) {
-    const match = theirs.find(({ key }) => (key & 0x7fff) === (own.key & 0x7fff) && (key | own.key) & 0x8000);
+    const match = theirs.find(({ key }) => partitionIn(key) === partitionIn(own.key) && (key | own.key) & FULL_MEMBER);
     if (match) return [own.index, match.index];
   }
   return undefined;

@@ -1,6 +1,6 @@
 import { groupBy, unique } from "../model/collections.js";
 import type { Finding } from "../model/finding.js";
-import { type HostFault, mergeFaults, worstFirst } from "../model/findings.js";
+import { fewLines, type HostFault, mergeFaults, worstFirst } from "../model/findings.js";
 import { foldHostsBriefly } from "../model/hostlist.js";
 import {
   END_FAULTS,
@@ -106,7 +106,10 @@ function pathFinding(fault: PathFault, rails: string, culprit: Culprit, good: re
       ...finding,
       hosts: unique(groups.slice(hasMajority ? 1 : 0).flat()),
       message: `${wording.message} between ${groups.length} groups of hosts on ${rails}. Each group is sound in itself, so look between their switches.`,
-      evidence: [...some(groups, (hosts) => `group: ${foldHostsBriefly(hosts)}`), ...evidence.slice(0, 1)],
+      evidence: [
+        ...fewLines(groups, (hosts) => `group: ${foldHostsBriefly(hosts)}`, MOST_LINKS_SHOWN),
+        ...evidence.slice(0, 1),
+      ],
     };
   }
   const pairs = groupBy(links, ({ from, to }) => [from, to].sort().join(" "));
@@ -139,15 +142,11 @@ function hostsOf(links: readonly Link[]): string[] {
 function linkLines(links: readonly Link[]): string[] {
   // Where no connection came about, both directions say the same.
   const once = groupBy(links, (link) => (link.reached ? link : [link.from, link.to].sort().join(" ")));
-  return some(
+  return fewLines(
     [...once.values()].map(([link]) => link as Link),
     (link) => `${link.from} ${link.fromPort} to ${link.to} ${link.toPort}: ${observation(link)}`,
+    MOST_LINKS_SHOWN,
   );
-}
-
-function some<T>(items: readonly T[], line: (item: T) => string): string[] {
-  const more = items.length - MOST_LINKS_SHOWN;
-  return [...items.slice(0, MOST_LINKS_SHOWN).map(line), ...(more > 0 ? [`and ${more} more like these`] : [])];
 }
 
 function observation({ error, bandwidthMBps, expectedMBps, retransmissions, packets, attempts = 1 }: Link): string {

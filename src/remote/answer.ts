@@ -1,4 +1,4 @@
-import { LIMITS, limitExceeded } from "../model/limits.js";
+import { LIMITS, limitExceeded, timerMs } from "../model/limits.js";
 
 /** A script to run on many hosts. */
 export interface Request {
@@ -60,7 +60,6 @@ export function lateness({ timeoutSeconds }: Request): string {
   return `no answer within ${timeoutSeconds} s`;
 }
 
-/** A longer delay would overflow Node's timers, which then fire at once. */
 export function deadline({ timeoutSeconds }: Request, expire: () => void): NodeJS.Timeout {
-  return setTimeout(expire, Math.min(timeoutSeconds * 1000, 2 ** 31 - 1));
+  return setTimeout(expire, timerMs(timeoutSeconds * 1000));
 }

@@ -26,7 +26,13 @@ test("folds runs, and keeps zero padding apart", () => {
 
 test("cuts a long list and counts it", () => {
   const hosts = Array.from({ length: 500 }, (_, index) => `n${index * 2}`);
-  expect(foldHostsBriefly(hosts)).toMatch(/^n\[0,2,4.{0,40}\.\.\. \(500 hosts\)$/);
+  expect(foldHostsBriefly(hosts)).toBe("n[0,2,4,6,8,10,12,14,16,18,20,22,24,26,28,...] (500 hosts)");
+});
+
+test("never cuts a list within a name", () => {
+  const hosts = ["row01-rack02-gpu01", "row01-rack02-gpu02", "row01-rack03-gpu01"];
+  expect(foldHostsBriefly(hosts, 20)).toBe("row01-rack02-gpu[01-02],... (3 hosts)");
+  expect(foldHostsBriefly(hosts.slice(0, 2), 20)).toBe("row01-rack02-gpu[01-02]");
 });
 
 test("expanding a folded set gives the set back", () => {

@@ -1,5 +1,6 @@
 import { unique } from "../../model/collections.js";
 import { expandHosts } from "../../model/hostlist.js";
+import { naturalOrder } from "../../model/text.js";
 import { slurmAllocation } from "../allocation.js";
 import type { Environment, Grammar, Placement, Surroundings } from "../grammar.js";
 import {
@@ -94,7 +95,7 @@ function placeGroup({ options }: Group, part: number, around: Surroundings): Pla
   const ranksPerHost = countOf(options, "ntasks-per-node") ?? (Number(env.SLURM_NTASKS_PER_NODE) || undefined);
   const nodes = Number(/^(?:\d+-)?(\d+)$/.exec(lastValue(options, "nodes") ?? "")?.[1]) || undefined;
   const others = pool.slice(countOf(options, "relative") ?? 0).map(({ name }) => name);
-  const sorted = unique(named).sort(new Intl.Collator("en", { numeric: true }).compare);
+  const sorted = unique(named).sort(naturalOrder);
   const wanted = Math.min(nodes ?? (sorted.length || Number.POSITIVE_INFINITY), ranks ?? Number.POSITIVE_INFINITY);
   const names = unique([...sorted, ...others.filter((name) => !excluded.has(name))]).slice(
     0,

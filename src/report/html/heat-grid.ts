@@ -1,5 +1,6 @@
 import { groupBy, unique } from "../../model/collections.js";
 import type { Link } from "../../model/measurements.js";
+import { naturalOrder } from "../../model/text.js";
 
 /** A cell's shade is the first of these shares of the rail's median that its bandwidth reaches. */
 export const SHADES = [0.9, 0.75, 0.6, 0.4, 0] as const;
@@ -34,9 +35,7 @@ export interface HeatGrid {
 }
 
 export function heatGridOf(links: readonly Link[], side: number): HeatGrid {
-  const hosts = unique(links.flatMap(({ from, to }) => [from, to])).sort(
-    new Intl.Collator("en", { numeric: true }).compare,
-  );
+  const hosts = unique(links.flatMap(({ from, to }) => [from, to])).sort(naturalOrder);
   const size = Math.ceil(hosts.length / side);
   const blockOf = new Map(hosts.map((host, at) => [host, Math.floor(at / size)]));
   const at = (host: string): number => blockOf.get(host) ?? 0;

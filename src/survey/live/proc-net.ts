@@ -1,4 +1,4 @@
-import { formatIp, type Ip, inSubnet, parseIp, type Subnet } from "../../model/address.js";
+import { formatIp, type Ip, inSubnet, parseIp, prefixLengthOf, type Subnet } from "../../model/address.js";
 import { append, unique } from "../../model/collections.js";
 import type { Entry } from "../sysfs/tree.js";
 
@@ -42,7 +42,7 @@ function kernelRoutes(root: Entry): KernelRoute[] {
   );
   return [...rows].map(([, dev = "", to, via, mask]) => ({
     dev,
-    to: { ...ipv4(to), prefixLength: ipv4(mask).bits.toString(2).replaceAll("0", "").length },
+    to: { ...ipv4(to), prefixLength: prefixLengthOf(ipv4(mask)) },
     direct: ipv4(via).bits === 0n,
   }));
 }

@@ -1,4 +1,4 @@
-import { parseIp } from "../../model/address.js";
+import { parseIp, prefixLengthOf } from "../../model/address.js";
 import type { Interface } from "../../model/network.js";
 import { addAddress, interfaceListing, kindOf, macAddress, markAddressless } from "./interfaces.js";
 import type { Reader } from "./reader.js";
@@ -56,6 +56,6 @@ function addressesIn(record: string): string[] {
   return [...record.matchAll(/^inet(6?) (?:addr: ?)?(\S+)(.*)/gm)].map(([, six, address = "", rest]) => {
     if (six) return address.includes("/") ? address : `${address}/${capture(/prefixlen (\d+)/, rest)}`;
     const mask = parseIp(capture(/mask[ :](\S+)/i, rest) ?? "");
-    return `${address}/${mask?.bits.toString(2).replaceAll("0", "").length}`;
+    return `${address}/${mask && prefixLengthOf(mask)}`;
   });
 }

@@ -16,7 +16,6 @@ export interface Budget {
   depth: number;
 }
 
-const MOST_LAYERS = 6;
 const DAMAGED = "it is damaged or cut short";
 const XZ_SHA256 = 0x0a;
 
@@ -29,8 +28,7 @@ export function packingOf(head: Buffer): Packing | undefined {
 
 /** Takes off one layer. Each entry's bytes are gone once the next is asked for. */
 export async function* unpack(entry: Entry, head: Buffer, bytes: Bytes, budget: Budget): AsyncGenerator<Entry> {
-  if (++budget.depth > MOST_LAYERS)
-    throw new UsageError(`${budget.label} is past the limit of ${MOST_LAYERS} layers of packing`);
+  if (++budget.depth > LIMITS.archiveLayers) throw limitExceeded("archiveLayers", budget.label);
   const path = entry.path.replace(/\.(?:tar|t?gz|t?xz)$/, "");
   const spend = (size: number): void => {
     budget.bytes += size;

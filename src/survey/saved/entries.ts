@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { readdir, readlink, realpath, stat } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { fileError } from "../../model/errors.js";
+import { naturalOrder } from "../../model/text.js";
 
 /** A file or symbolic link, on disk or in an archive. */
 export interface Entry {
@@ -47,7 +48,7 @@ async function* walk(place: string, path: string, given: boolean, above: readonl
   const children = await readdir(place, { withFileTypes: true }).catch((error) => {
     throw fileError("read", place, error);
   });
-  for (const child of children.sort((a, b) => NATURAL.compare(a.name, b.name))) {
+  for (const child of children.sort((a, b) => naturalOrder(a.name, b.name))) {
     const [childPlace, childPath] = [join(place, child.name), `${path}/${child.name}`];
     if (child.isFile()) yield fileAt(childPlace, childPath, false);
     else if (child.isSymbolicLink() && /\/(?:sys|proc|infiniband)\//.test(`/${childPath}`)) {
@@ -55,8 +56,6 @@ async function* walk(place: string, path: string, given: boolean, above: readonl
     } else if (child.name !== ".git") yield* walk(childPlace, childPath, false, [...above, real]);
   }
 }
-
-const NATURAL = new Intl.Collator("en", { numeric: true });
 
 function fileAt(place: string, path: string, given: boolean): Entry {
   return {

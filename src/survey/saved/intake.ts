@@ -1,7 +1,6 @@
-import { constants } from "node:buffer";
 import type { Cluster, Host, SettingsFile } from "../../model/cluster.js";
 import { fileError, UsageError } from "../../model/errors.js";
-import { LIMITS, limitExceeded } from "../../model/limits.js";
+import { LIMITS, LimitError, limitExceeded } from "../../model/limits.js";
 import { readCollectorOutput } from "../live/read.js";
 import type { Reading } from "../readers/output.js";
 import { type Budget, packingOf, unpack } from "./archives.js";
@@ -12,8 +11,6 @@ import { settingsFileAt } from "./settings-files.js";
 import { parseSnapshot } from "./snapshot.js";
 import { type Bytes, eachLine, peek, textOf } from "./streams.js";
 import { type Passage, Transcript } from "./transcript.js";
-
-const PAST_A_LIMIT = / is past the limit of /;
 
 /** What a stretch of a file says, and of whom. */
 export interface Part extends Pick<Passage, "hosts" | "byPrompt"> {
@@ -49,7 +46,7 @@ export class Intake {
       await this.read(entry, place, budget);
     } catch (error) {
       const problem = error instanceof UsageError ? error : fileError("read", entry.label, error);
-      if (entry.given || PAST_A_LIMIT.test(problem.message)) throw problem;
+      if (entry.given || problem instanceof LimitError) throw problem;
       // The kernel refuses to read many files in sysfs, such as the type of an unused GID.
       if (place.role !== "sysfs") this.remarks.push(problem.message);
     }
@@ -65,8 +62,7 @@ export class Intake {
       for await (const _ of bytes) break;
       throw new UsageError(`${entry.label} is neither UTF-8 text nor a tar, gzip or xz archive; convert or unpack it`);
     } else if (head.toString().trimStart().startsWith("{")) {
-      const tooLong = (): Error => new UsageError(`${entry.label} is past the limit of 512 MiB for one snapshot`);
-      const text = await textOf(bytes, constants.MAX_STRING_LENGTH, tooLong);
+      const text = await textOf(bytes, LIMITS.snapshotBytes, () => limitExceeded("snapshotBytes", entry.label));
       this.snapshots.push({ label: entry.label, cluster: parseSnapshot(text.trimStart(), entry.label) });
     } else await this.readText(entry, place, bytes);
   }

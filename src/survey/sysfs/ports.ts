@@ -1,5 +1,6 @@
 import { canonicalGid, gidKind } from "../../model/address.js";
 import type { Gid, Port } from "../../model/device.js";
+import { partitionIn } from "../../model/ports.js";
 import { type Entry, nonEmpty, seen } from "./tree.js";
 
 const STATES: Record<string, Port["state"]> = { 1: "down", 2: "init", 3: "armed", 4: "active", 5: "active" };
@@ -66,7 +67,7 @@ function wholeTable(folder: Entry, used: readonly Gid[]): boolean {
 
 function readPkeys(folder: Entry): Port["pkeys"] {
   const entries = indexesIn(folder, "pkeys").map((index) => ({ index, key: folder.integer(`pkeys/${index}`) ?? 0 }));
-  return nonEmpty(entries.filter(({ key }) => (key & 0x7fff) !== 0));
+  return nonEmpty(entries.filter(({ key }) => partitionIn(key) !== 0));
 }
 
 function readCounters(folder: Entry): Port["counters"] {

@@ -1,3 +1,5 @@
+import { naturalOrder } from "../../model/text.js";
+
 /** Paths start at the host's root, with or without a leading slash: `sys/class/infiniband/mlx5_0/fw_ver`. */
 export interface SysFiles {
   files: ReadonlyMap<string, string>;
@@ -49,7 +51,7 @@ export class Entry {
 
   /** The names in a folder, with numbers in their order: `mlx5_2` before `mlx5_10`. */
   names(path = ""): string[] {
-    return [...(this.at(path)?.entries.keys() ?? [])].sort(NATURAL.compare);
+    return [...(this.at(path)?.entries.keys() ?? [])].sort(naturalOrder);
   }
 
   /** The last part of a link's target. */
@@ -86,8 +88,6 @@ export class Entry {
     return here;
   }
 }
-
-const NATURAL = new Intl.Collator("en", { numeric: true });
 
 /** Leaves out the fields that were not seen, so that merging facts cannot erase any. */
 export function seen<T extends object>(facts: T): T {
