@@ -18,6 +18,12 @@ export function append<K, T>(groups: Map<K, T[]>, key: K, item: T): void {
   else groups.set(key, [item]);
 }
 
+export function findOrAdd<T>(items: T[], matches: (item: T) => boolean, fresh: T): T {
+  const known = items.findLast(matches);
+  if (!known) items.push(fresh);
+  return known ?? fresh;
+}
+
 export function unique<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];
 }

@@ -2,6 +2,7 @@ import { formatIp, gidAddress, gidKind } from "../../model/address.js";
 import type { Host } from "../../model/cluster.js";
 import type { Device, Gid } from "../../model/device.js";
 import type { Interface } from "../../model/network.js";
+import { nonEmpty, seen } from "../fields.js";
 import { ipAddr } from "../readers/ip-addr.js";
 import { ipNeigh } from "../readers/ip-neigh.js";
 import { ipRoute } from "../readers/ip-route.js";
@@ -9,7 +10,6 @@ import { ipRule } from "../readers/ip-rule.js";
 import { readWith } from "../readers/output.js";
 import { readArp } from "../sysfs/interfaces.js";
 import { prioritiesOn } from "../sysfs/qos.js";
-import { nonEmpty, seen } from "../sysfs/tree.js";
 import { readProcNet } from "./proc-net.js";
 import type { Collected } from "./sections.js";
 

@@ -1,6 +1,6 @@
 import { formatIp, type Ip, inSubnet, parseIp, prefixLengthOf, type Subnet } from "../../model/address.js";
 import { append, unique } from "../../model/collections.js";
-import type { Entry } from "../sysfs/tree.js";
+import type { SysEntry } from "../sysfs/tree.js";
 
 interface KernelRoute {
   dev: string;
@@ -9,7 +9,7 @@ interface KernelRoute {
 }
 
 /** For hosts without `ip`, such as most containers. Routes are left unknown, since /proc shows only the main table. */
-export function readProcNet(root: Entry): { addressesOf(name: string): string[] | undefined } {
+export function readProcNet(root: SysEntry): { addressesOf(name: string): string[] | undefined } {
   const trie = root.text("proc/net/fib_trie");
   const connected = kernelRoutes(root).filter(({ direct, to }) => direct && to.prefixLength > 0);
   const addresses = new Map<string, string[]>();
@@ -35,7 +35,7 @@ export function readProcNet(root: Entry): { addressesOf(name: string): string[] 
   return { addressesOf: (name) => (allPlaced || placed.has(name) ? (addresses.get(name) ?? []) : undefined) };
 }
 
-function kernelRoutes(root: Entry): KernelRoute[] {
+function kernelRoutes(root: SysEntry): KernelRoute[] {
   const ipv4 = (hex = ""): Ip => ({ family: 4, bits: BigInt(Buffer.from(hex, "hex").readUInt32LE()) });
   const rows = (root.text("proc/net/route") ?? "").matchAll(
     /^(\S+)\t([\dA-F]{8})\t([\dA-F]{8})(?:\t\w+){4}\t([\dA-F]{8})/gm,

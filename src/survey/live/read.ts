@@ -1,7 +1,7 @@
 import type { Host } from "../../model/cluster.js";
 import { FIRST_LINE, LAST_LINE } from "../collector/script.js";
+import { seen } from "../fields.js";
 import { readSysTree } from "../sysfs/index.js";
-import { seen } from "../sysfs/tree.js";
 import { addFlowControl, markForeignGids, readNetwork } from "./network.js";
 import { Collected } from "./sections.js";
 import { readSoftware } from "./software.js";

@@ -1,4 +1,4 @@
-import { Entry } from "../sysfs/tree.js";
+import { SysEntry } from "../sysfs/tree.js";
 
 export interface Section {
   name: string;
@@ -12,7 +12,7 @@ export interface Section {
 export class Collected {
   private readonly sections: Section[] = [];
   /** Its files and links. */
-  readonly root: Entry;
+  readonly root: SysEntry;
 
   constructor(lines: readonly string[]) {
     let folded = "";
@@ -67,12 +67,12 @@ function filesIn(lines: readonly string[]): Map<string, string> {
 }
 
 /** From `ls -l`. An entry that is no link counts as an empty file, so that it shows as present. */
-function treeOf(listing: readonly string[], files: Map<string, string>): Entry {
+function treeOf(listing: readonly string[], files: Map<string, string>): SysEntry {
   const links = new Map<string, string>();
   for (const line of listing) {
     const [, path, target] = / (sys\/\S+)(?: -> (\S+))?$/.exec(line) ?? [];
     if (path && target) links.set(path, target);
     else if (path) files.set(path, "");
   }
-  return Entry.rootOf({ files, links });
+  return SysEntry.rootOf({ files, links });
 }

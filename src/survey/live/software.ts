@@ -1,14 +1,14 @@
 import { type Host, Library, SettingsFile } from "../../model/cluster.js";
 import { unique } from "../../model/collections.js";
 import type { StackName } from "../../model/stack-names.js";
+import { nonEmpty, seen } from "../fields.js";
 import { fiInfo } from "../readers/fi-info.js";
-import { allCaptures, firstCapture } from "../readers/libraries.js";
 import { mpichversion } from "../readers/mpichversion.js";
 import { ompiInfo } from "../readers/ompi-info.js";
 import { readWith } from "../readers/output.js";
 import type { Reader } from "../readers/reader.js";
 import { ucxInfo } from "../readers/ucx-info.js";
-import { nonEmpty, seen } from "../sysfs/tree.js";
+import { allCaptures, firstCapture } from "../values.js";
 import type { Collected, Section } from "./sections.js";
 
 type Describe = (lines: string[]) => Partial<Library> | undefined;

@@ -1,9 +1,12 @@
 import type { Host } from "../../model/cluster.js";
 import { atLeast } from "../../model/version.js";
+import { seen } from "../fields.js";
 import { lspci } from "../readers/lspci.js";
 import { ofedInfo } from "../readers/ofed-info.js";
 import { readWith } from "../readers/output.js";
-import { type Entry, nonEmpty, seen } from "../sysfs/tree.js";
+import { ulimit } from "../readers/ulimit.js";
+import type { SysEntry } from "../sysfs/tree.js";
+import { capture } from "../values.js";
 import type { Collected } from "./sections.js";
 
 const CAP_IPC_LOCK = 1n << 14n;
@@ -18,7 +21,7 @@ export function readSystem(collected: Collected): Partial<Host> {
     hostname: root.text("proc/sys/kernel/hostname"),
     kernel: root.text("proc/sys/kernel/osrelease"),
     cpus: countCpus(root.text("sys/devices/system/cpu/online")),
-    limits: nonEmpty(seen({ memlockBytes: limit(process, "locked memory"), openFiles: limit(process, "open files") })),
+    limits: readWith(ulimit, process?.text("limits") ?? "").limits,
     memlockExempt: mayLockPastLimit(process) || undefined,
     // A tmpfs without a size limit reports 0.
     shm: Number(sizeKiB) ? { sizeBytes: Number(sizeKiB) * 1024, freeBytes: Number(freeKiB) * 1024 } : undefined,
@@ -31,14 +34,9 @@ function countCpus(list: string | undefined): number | undefined {
   return ranges.reduce((sum, [, first, last = first]) => sum + Number(last) - Number(first) + 1, 0) || undefined;
 }
 
-function limit(process: Entry | undefined, name: string): number | "unlimited" | undefined {
-  const soft = new RegExp(`^Max ${name} +(\\d+|unlimited)`, "m").exec(process?.text("limits") ?? "")?.[1];
-  return soft === undefined || soft === "unlimited" ? soft : Number(soft);
-}
-
 /** The capability counts only in the first user namespace, not in a rootless container. */
-function mayLockPastLimit(process: Entry | undefined): boolean {
-  const capabilities = /^CapEff:\s*([\da-f]+)$/m.exec(process?.text("status") ?? "")?.[1] ?? "0";
+function mayLockPastLimit(process: SysEntry | undefined): boolean {
+  const capabilities = capture(/^CapEff:\s*([\da-f]+)$/m, process?.text("status")) ?? "0";
   const firstNamespace = /^0\s+0\s+4294967295$/.test(process?.text("uid_map") ?? "0 0 4294967295");
   return firstNamespace && (BigInt(`0x${capabilities}`) & CAP_IPC_LOCK) !== 0n;
 }
@@ -47,7 +45,6 @@ export function readGpuDirect(collected: Collected, host: Pick<Host, "devices" |
   const { gpus = [], devices } = host;
   if (gpus.length === 0) return {};
   const onTheWay = new Set([...gpus, ...devices].flatMap(({ pci }) => pci?.path ?? []));
-
   return seen({
     peerMemory: gpus.some(({ pci }) => pci?.vendorId === NVIDIA) ? peerMemory(collected, host.kernel) : undefined,
     acsBridges: readWith(lspci, collected.text("acs")).acsBridges?.filter((bridge) => onTheWay.has(bridge)),
@@ -56,8 +53,8 @@ export function readGpuDirect(collected: Collected, host: Pick<Host, "devices" |
 
 /** DMA-BUF needs NVIDIA's open driver and Linux 5.12, or a vendor's back-port, which the version does not show. */
 function peerMemory(collected: Collected, kernel = "0"): Host["peerMemory"] {
-  if (collected.listed("sys/module").length + collected.listed("sys/kernel/mm/memory_peers").length > 0)
-    return "module";
+  const clients = [...collected.listed("sys/module"), ...collected.listed("sys/kernel/mm/memory_peers")];
+  if (clients.length > 0) return "module";
   const driver = collected.root.text("proc/driver/nvidia/version");
   if (driver === undefined) return undefined;
   if (!driver.includes("Open Kernel Module")) return "none";

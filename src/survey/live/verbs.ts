@@ -1,10 +1,9 @@
 import type { Host } from "../../model/cluster.js";
-import type { Device } from "../../model/device.js";
+import { Access, type Device } from "../../model/device.js";
+import { assign, seen } from "../fields.js";
 import { ibvDevinfo } from "../readers/ibv-devinfo.js";
 import { readWith } from "../readers/output.js";
-import { assign } from "../readers/values.js";
 import { uverbsNodes } from "../sysfs/devices.js";
-import { seen } from "../sysfs/tree.js";
 import type { Collected } from "./sections.js";
 
 type Verbs = Pick<Host, "devices" | "deviceOrderGuessed" | "libibverbs" | "rdmaCm">;
@@ -16,6 +15,8 @@ export function readVerbs(collected: Collected, devices: readonly Device[]): Ver
   const details = readWith(ibvDevinfo, collected.text("verbs")).devices ?? [];
   const nodes = uverbsNodes(collected.root);
   const library = collected.all("libibverbs")[0]?.subject;
+  // The heading has no path where the loader has no such library, and is missing where that is not known.
+  const onLibraryPath = library === undefined ? undefined : library !== "";
   // A job that brings its own libibverbs brings its own providers, which the system's tools know nothing of.
   const systemLibrary = !library || /^(\/usr)?\/lib/.test(library);
   const noProviders = Boolean(library) && collected.listed("etc/libibverbs.d").length === 0;
@@ -23,27 +24,26 @@ export function readVerbs(collected: Collected, devices: readonly Device[]): Ver
     const node = nodes.get(device.name);
     const access = node ? accessTo(collected, node) : "missing";
     const unclaimed = access === "ok" && systemLibrary && (listed ? !listed.includes(device.name) : noProviders);
-    assign(device, { access, provider: listed?.includes(device.name) ? "present" : unclaimed ? "missing" : undefined });
-    addDetails(
-      device,
-      details.find(({ name }) => name === device.name),
-    );
+    device.access = access;
+    if (listed?.includes(device.name)) device.provider = "present";
+    else if (unclaimed) device.provider = "missing";
+    addDetails(device, details);
   }
   const place = ({ name }: Device): number => (listed?.includes(name) ? listed.indexOf(name) : devices.length);
   return seen({
     devices: devices.toSorted((a, b) => place(a) - place(b)),
     deviceOrderGuessed: (devices.length > 1 && !listed?.length) || undefined,
-    libibverbs: listed ? true : library === undefined ? undefined : library !== "",
+    libibverbs: listed ? true : onLibraryPath,
     rdmaCm: accessTo(collected, "rdma_cm"),
   });
 }
 
-function accessTo({ root }: Collected, node: string): "ok" | "denied" | "missing" {
-  const verdict = root.text(`dev/infiniband/${node}`);
-  return verdict === "ok" || verdict === "denied" ? verdict : "missing";
+function accessTo({ root }: Collected, node: string): Access {
+  return Access.catch("missing").parse(root.text(`dev/infiniband/${node}`));
 }
 
-function addDetails(device: Device, details: Device | undefined): void {
+function addDetails(device: Device, described: readonly Device[]): void {
+  const details = described.find(({ name }) => name === device.name);
   if (!details) return;
   assign(device, { vendorId: details.vendorId, partId: details.partId, limits: details.limits });
   for (const port of device.ports) {

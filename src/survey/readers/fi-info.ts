@@ -1,5 +1,6 @@
 import { unique } from "../../model/collections.js";
-import { allCaptures, firstCapture, installed } from "./libraries.js";
+import { allCaptures, firstCapture } from "../values.js";
+import { installed } from "./installed.js";
 import type { Reader } from "./reader.js";
 
 /** `fi_info`, also with -l and --version. */

@@ -1,6 +1,8 @@
 import type { Device } from "../../model/device.js";
+import { assign } from "../fields.js";
+import { capture, firmware, portState } from "../values.js";
+import { deviceIn, portIn } from "./devices.js";
 import type { Reader } from "./reader.js";
-import { assign, capture, firmware, portIn, portState } from "./values.js";
 
 // With -v: 0000:3b:00.0 mlx5_0 (MT4119 - MCX556A-ECAT) ConnectX-5 fw 16.27.2008 port 1 (ACTIVE) ==> ib0 (Up)
 const LINE =
@@ -22,9 +24,8 @@ export const ibdev2netdev: Reader = {
       port.state = portState(state);
       // Partitions and VLANs get a line each, and extend their parent's name.
       if (netdev && (port.netdev === null || port.netdev.startsWith(netdev))) port.netdev = netdev;
-      const device = devices.find((known) => known.name === name);
       const pci = address === undefined ? undefined : { address };
-      if (device) assign(device, { pci, firmware: firmware(capture(/ fw (\S+)/, details)) });
+      assign(deviceIn(devices, name), { pci, firmware: firmware(capture(/ fw (\S+)/, details)) });
     }
     // A port without an interface gets no line, so this is never known to be every device.
     return { devices };

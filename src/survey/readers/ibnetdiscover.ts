@@ -1,6 +1,7 @@
 import { unique } from "../../model/collections.js";
+import { seen } from "../fields.js";
+import { capture, integer } from "../values.js";
 import type { Reader, ScannedPort } from "./reader.js";
-import { assign, capture, integer } from "./values.js";
 
 const LANE_GBPS: Record<string, number> = {
   SDR: 2.5,
@@ -45,8 +46,13 @@ function scanned(nodeGuid = "", number = "", guid = "", description = "", link =
   const [, width, speed = ""] = / (\d+)x([A-Z]DR(?:10)?)\b/.exec(link) ?? [];
   const lanes = integer(width);
   const laneGbps = LANE_GBPS[speed];
-  return assign<ScannedPort>(
-    { nodeGuid, number: Number(number), guid: guid.padStart(16, "0"), description },
-    { lid: integer(capture(/lid (\d+)/, link)), lanes, rateGbps: lanes && laneGbps && lanes * laneGbps },
-  );
+  return seen<ScannedPort>({
+    nodeGuid,
+    number: Number(number),
+    guid: guid.padStart(16, "0"),
+    description,
+    lid: integer(capture(/lid (\d+)/, link)),
+    lanes,
+    rateGbps: lanes && laneGbps && lanes * laneGbps,
+  });
 }

@@ -1,9 +1,9 @@
 import type { Device, Port } from "../../model/device.js";
+import { assign, seen } from "../fields.js";
+import { capture, decimal, firmware, guid, integer, linkLayerOf, physicalState, portState } from "../values.js";
+import { deviceListing, newPort } from "./devices.js";
 import type { Reader } from "./reader.js";
 import { cutShortRemark, type DeviceRecord, endsEarly, type Fields, readRecords } from "./records.js";
-import * as values from "./values.js";
-
-const { assign, integer } = values;
 
 const KEYS =
   "CA type|Number of ports|(?:Firmware|Hardware) version|(?:Node|System image|Port) GUID|Port \\d+|State|Physical state|Rate|Base lid|LMC|SM lid|Capability mask|Link layer";
@@ -21,7 +21,7 @@ export const ibstat: Reader = {
   starts: /^(?:(?:CA|iWARP RNIC):? ['"`][\w.-]+['"`]|CA [a-z][\w.-]*\d$)/,
   continues: new RegExp(`^(?:(?:${KEYS}) ?:|ibpanic: |ibwarn: )`, "i"),
   heading: LAYOUT.device,
-  lostHeading: (command) => values.capture(/^ibstat (\w[\w.-]*)(?: 1)?$/, command)?.replace(/.+/, "CA '$&'"),
+  lostHeading: (command) => capture(/^ibstat (\w[\w.-]*)(?: 1)?$/, command)?.replace(/.+/, "CA '$&'"),
   breaks: new RegExp(` (?=(?:${KEYS}):|CA ')`),
   tail: /^(?:0x[0-9a-f]+|[\d.]+|Active|Down|LinkUp|Polling|InfiniBand|Ethernet)$/,
   fragile: /^(?:CA type|Firmware version|Rate|Base lid|SM lid):/,
@@ -32,33 +32,32 @@ export const ibstat: Reader = {
     const remarks = cutShort
       ? cutShortRemark("ibstat", records)
       : panics.map((line) => `ibstat stopped early: ${line}`);
-    return { ...values.listing(records.map(deviceOf), context, remarks.length > 0), remarks };
+    return { ...deviceListing(records.map(deviceOf), context, remarks.length > 0), remarks };
   },
 };
 
 function deviceOf({ name, fields, ports }: DeviceRecord): Device {
-  const partId = integer(values.capture(/^MT(\d{4,5})\b/, fields.get("ca type")));
-  return assign<Device>(
-    { name, ports: ports.map((port) => portOf(port.number, port.fields)) },
-    {
-      nodeGuid: values.guid(fields.get("node guid")),
-      firmware: values.firmware(fields.get("firmware version")),
-      vendorId: partId === undefined ? undefined : 0x2c9,
-      partId,
-    },
-  );
+  const partId = integer(capture(/^MT(\d{4,5})\b/, fields.get("ca type")));
+  return seen<Device>({
+    name,
+    ports: ports.map((port) => portOf(port.number, port.fields)),
+    nodeGuid: guid(fields.get("node guid")),
+    firmware: firmware(fields.get("firmware version")),
+    vendorId: partId === undefined ? undefined : 0x2c9,
+    partId,
+  });
 }
 
 function portOf(number: number, fields: Fields): Port {
-  const rate = values.decimal(fields.get("rate"));
-  return assign(values.newPort(number), {
-    state: values.portState(fields.get("state")),
-    physicalState: values.physicalState(fields.get("physical state")),
-    linkLayer: values.linkLayer(fields.get("link layer")),
+  const rate = decimal(fields.get("rate"));
+  return assign(newPort(number), {
+    state: portState(fields.get("state")),
+    physicalState: physicalState(fields.get("physical state")),
+    linkLayer: linkLayerOf(fields.get("link layer")),
     // Older releases print 2.5 as 2.
     rateGbps: rate === 2 ? 2.5 : rate || undefined,
     lid: integer(fields.get("base lid")),
     smLid: integer(fields.get("sm lid")),
-    guid: values.guid(fields.get("port guid")),
+    guid: guid(fields.get("port guid")),
   });
 }

@@ -1,8 +1,10 @@
 import { canonicalGid, gidKind } from "../../model/address.js";
 import type { Device } from "../../model/device.js";
+import { assign } from "../fields.js";
+import { integer, linkLayerOf, linkRate, physicalState, portState } from "../values.js";
+import { deviceListing, portIn } from "./devices.js";
 import type { Reader } from "./reader.js";
 import { cutShortRemark, endsEarly, readRecords } from "./records.js";
-import * as values from "./values.js";
 
 const KEYS = "default gid|base lid|sm lid|state|phys state|rate|link_layer";
 
@@ -27,21 +29,20 @@ export const ibstatus: Reader = {
     for (const { name, ports } of records) {
       for (const { number, fields } of ports) {
         const gid = canonicalGid(fields.get("default gid") ?? "");
-        values.assign(values.portIn(devices, name, number), {
-          state: values.portState(fields.get("state")),
-          physicalState: values.physicalState(fields.get("phys state")),
-          linkLayer: values.linkLayer(fields.get("link_layer")),
+        assign(portIn(devices, name, number), {
+          state: portState(fields.get("state")),
+          physicalState: physicalState(fields.get("phys state")),
+          linkLayer: linkLayerOf(fields.get("link_layer")),
           gids: gid && gidKind(gid) !== "empty" ? [{ index: 0, gid, type: "unknown" }] : [],
-          rateGbps: values.decimal(values.capture(/^([\d.]+) ?Gb/, fields.get("rate"))) || undefined,
-          lanes: values.integer(values.capture(/\((\d+)X/, fields.get("rate"))),
-          lid: values.integer(fields.get("base lid")),
-          smLid: values.integer(fields.get("sm lid")),
+          ...linkRate(fields.get("rate")),
+          lid: integer(fields.get("base lid")),
+          smLid: integer(fields.get("sm lid")),
         });
       }
     }
     const cutShort = context.extent !== "part" && endsEarly(records, "", "rate");
     return {
-      ...values.listing(devices, context, cutShort),
+      ...deviceListing(devices, context, cutShort),
       remarks: cutShort ? cutShortRemark("ibstatus", records) : [],
     };
   },

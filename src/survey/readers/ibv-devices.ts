@@ -1,6 +1,8 @@
 import type { Device } from "../../model/device.js";
+import { seen } from "../fields.js";
+import { guid } from "../values.js";
+import { deviceListing } from "./devices.js";
 import type { Reader } from "./reader.js";
-import { assign, guid, listing } from "./values.js";
 
 /** `ibv_devices` and `ibv_devinfo -l`. */
 export const ibvDevices: Reader = {
@@ -13,9 +15,14 @@ export const ibvDevices: Reader = {
       .filter((line) => !this.starts.test(line) && !line.startsWith("-"))
       .map((line) => {
         const [name = "", nodeGuid] = line.split(" ");
-        return assign<Device>({ name, ports: [] }, { nodeGuid: guid(nodeGuid), provider: "present" });
+        return seen<Device>({
+          name,
+          ports: [],
+          nodeGuid: guid(nodeGuid),
+          provider: "present",
+        });
       });
-    const facts = { ...listing(devices, context), deviceOrderGuessed: false, libibverbs: true };
+    const facts = { ...deviceListing(devices, context), deviceOrderGuessed: false, libibverbs: true };
     return facts.devicesComplete && devices.length === 0 ? { ...facts, verbsFailure: "empty" } : facts;
   },
 };

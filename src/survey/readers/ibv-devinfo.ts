@@ -1,10 +1,10 @@
 import { canonicalGid, gidKind } from "../../model/address.js";
 import type { Device, Gid, Port } from "../../model/device.js";
+import { assign, nonEmpty, seen } from "../fields.js";
+import { capture, decimal, firmware, guid, integer, linkLayerOf, physicalState, portState } from "../values.js";
+import { deviceListing, newPort } from "./devices.js";
 import type { Facts, Reader } from "./reader.js";
 import { cutShortRemark, type DeviceRecord, endsEarly, type Fields, readRecords } from "./records.js";
-import * as values from "./values.js";
-
-const { assign, capture, integer } = values;
 
 const LAYOUT = {
   device: /^hca_id ?: ?([\w.-]+)/,
@@ -39,7 +39,7 @@ export const ibvDevinfo: Reader = {
     const tableIsWhole = (port: Fields): boolean =>
       context.extent !== "part" && (port !== lastPort || (context.extent === "whole" && gidLines(port).length > 0));
     const devices = records.map((record) => deviceOf(record, tableIsWhole));
-    const facts = values.listing(devices, context, cutShort || (devices.length === 0 && failure !== "empty"));
+    const facts = deviceListing(devices, context, cutShort || (devices.length === 0 && failure !== "empty"));
     return assign(facts, {
       devicesComplete: failure === "empty" || undefined,
       deviceOrderGuessed: false,
@@ -51,28 +51,24 @@ export const ibvDevinfo: Reader = {
 };
 
 function deviceOf({ name, fields, ports }: DeviceRecord, tableIsWhole: (port: Fields) => boolean): Device {
-  const limits = assign<NonNullable<Device["limits"]>>(
-    {},
-    {
-      maxQp: integer(fields.get("max_qp")),
-      maxQpWr: integer(fields.get("max_qp_wr")),
-      maxCqe: integer(fields.get("max_cqe")),
-    },
-  );
-  return assign<Device>(
-    { name, ports: ports.map((port) => portOf(port.number, port.fields, tableIsWhole(port.fields))) },
-    {
-      transport: transportOf(fields.get("transport")),
-      nodeGuid: values.guid(fields.get("node_guid")),
-      firmware: values.firmware(fields.get("fw_ver")),
-      boardId: capture(/^(\w.*)/, fields.get("board_id")),
-      vendorId: integer(fields.get("vendor_id")),
-      partId: integer(fields.get("vendor_part_id")),
-      provider: "present",
-      access: "ok",
-      limits: Object.keys(limits).length > 0 ? limits : undefined,
-    },
-  );
+  const limits = seen({
+    maxQp: integer(fields.get("max_qp")),
+    maxQpWr: integer(fields.get("max_qp_wr")),
+    maxCqe: integer(fields.get("max_cqe")),
+  });
+  return seen<Device>({
+    name,
+    ports: ports.map((port) => portOf(port.number, port.fields, tableIsWhole(port.fields))),
+    transport: transportOf(fields.get("transport")),
+    nodeGuid: guid(fields.get("node_guid")),
+    firmware: firmware(fields.get("fw_ver")),
+    boardId: capture(/^(\w.*)/, fields.get("board_id")),
+    vendorId: integer(fields.get("vendor_id")),
+    partId: integer(fields.get("vendor_part_id")),
+    provider: "present",
+    access: "ok",
+    limits: nonEmpty(limits),
+  });
 }
 
 /** Goes by the number of `enum ibv_transport_type`, since vendors' builds print their own names for it. */
@@ -84,14 +80,14 @@ function transportOf(text: string | undefined): Device["transport"] {
 
 function portOf(number: number, fields: Fields, tableIsWhole: boolean): Port {
   const lanes = integer(capture(/^(\d+)X/, fields.get("active_width")));
-  const laneGbps = values.decimal(capture(/^([\d.]+) ?Gbps/, fields.get("active_speed")));
+  const laneGbps = decimal(capture(/^([\d.]+) ?Gbps/, fields.get("active_speed")));
   const entries = gidsOf(fields);
   const gids = entries.filter((gid): gid is Gid => gid !== undefined && gidKind(gid.gid) !== "empty");
   const verbose = fields.has("phys_state") || fields.has("active_speed");
-  return assign(values.newPort(number), {
-    state: values.portState(fields.get("state")),
-    physicalState: values.physicalState(fields.get("phys_state")),
-    linkLayer: values.linkLayer(fields.get("link_layer")),
+  return assign(newPort(number), {
+    state: portState(fields.get("state")),
+    physicalState: physicalState(fields.get("phys_state")),
+    linkLayer: linkLayerOf(fields.get("link_layer")),
     gids: gids.sort((a, b) => a.index - b.index),
     gidsComplete: (verbose && tableIsWhole && !entries.includes(undefined)) || undefined,
     rateGbps: lanes && laneGbps ? lanes * laneGbps : undefined,

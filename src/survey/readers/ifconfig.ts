@@ -1,8 +1,10 @@
 import { parseIp, prefixLengthOf } from "../../model/address.js";
+import { findOrAdd } from "../../model/collections.js";
 import type { Interface } from "../../model/network.js";
+import { assign } from "../fields.js";
+import { capture, integer } from "../values.js";
 import { addAddress, interfaceListing, kindOf, macAddress, markAddressless } from "./interfaces.js";
 import type { Reader } from "./reader.js";
-import { assign, capture, findOrAdd, integer } from "./values.js";
 
 const HEADING = /^([\w.-]+)(:\w+)?(?:: flags=| Link encap:)/;
 

@@ -1,7 +1,9 @@
+import { findOrAdd } from "../../model/collections.js";
 import type { Interface } from "../../model/network.js";
+import { assign } from "../fields.js";
+import { capture, integer, wordAfter } from "../values.js";
 import { addAddress, interfaceCalled, interfaceListing, kindOf, macAddress, markAddressless } from "./interfaces.js";
 import type { Reader } from "./reader.js";
-import { assign, capture, findOrAdd, integer, wordAfter } from "./values.js";
 
 // Markdown swallows the flags in angle brackets, and renumbers or drops the index.
 const HEADING = /^(?:\d+[:.] )?([\w.@-]+): (?:<([\w,-]*)> ?|(?=mtu \d))(.*)/;

@@ -1,6 +1,8 @@
+import type { Interface } from "../../model/network.js";
+import { assign } from "../fields.js";
+import { capture, isIpoibAddress } from "../values.js";
 import { addAddress, interfaceCalled, interfaceListing, macAddress, markAddressless } from "./interfaces.js";
 import type { Reader } from "./reader.js";
-import { assign, capture } from "./values.js";
 
 /** `ip -br addr` and `ip -br link`. */
 export const ipBrief: Reader = {
@@ -12,17 +14,18 @@ export const ipBrief: Reader = {
   heading: /^(lo) /,
   tail: /^[0-9a-f.:]+\/\d+(?: [0-9a-f.:]+\/\d+)*$/,
   read(lines, context) {
-    const blanked = new Set<ReturnType<typeof interfaceCalled>>();
+    const blanked = new Set<Interface>();
     const interfaces = lines.map((line) => {
       const [label = "", state, ...words] = line.split(" ");
       const nic = interfaceCalled(label);
       const flags = capture(/<(.*)>/, line)?.split(",");
+      const mac = macAddress(words[0]);
       for (const word of words) if (word.includes("/") && !addAddress(nic, word)) blanked.add(nic);
       return assign(nic, {
         up: flags?.includes("UP") ?? (state === "UP" || undefined),
         running: flags?.includes("LOWER_UP") ?? (state === "UNKNOWN" ? undefined : state === "UP"),
-        kind: nic.name === "lo" ? "loopback" : macAddress(words[0])?.length === 59 ? "ipoib" : undefined,
-        mac: macAddress(words[0]),
+        kind: nic.name === "lo" ? "loopback" : isIpoibAddress(mac) ? "ipoib" : undefined,
+        mac,
       });
     });
     const sawAddresses = !/ -6/.test(context.command) && interfaces.some(({ addresses }) => addresses);

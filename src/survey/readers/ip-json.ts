@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { assign } from "../fields.js";
 import { addAddress, interfaceCalled, interfaceListing, kindOf, macAddress } from "./interfaces.js";
 import type { Reader } from "./reader.js";
-import { assign } from "./values.js";
 
 const Links = z.array(
   z

@@ -1,6 +1,6 @@
 import { append, unique } from "../../model/collections.js";
+import { guidEnding } from "../values.js";
 import type { Reader } from "./reader.js";
-import { guid } from "./values.js";
 
 export const ipNeigh: Reader = {
   name: "ip neigh",
@@ -9,10 +9,10 @@ export const ipNeigh: Reader = {
   read(lines) {
     const guids = new Map<string, string[]>();
     for (const line of lines) {
-      const [, name, ending] = / dev (\S+) lladdr (?:\w\w:){12}((?:\w\w:){7}\w\w)\b(?! FAILED)/.exec(line) ?? [];
-      const portGuid = guid(ending);
+      const [, name, address] = / dev (\S+) lladdr ((?:\w\w:){19}\w\w)\b(?! FAILED)/.exec(line) ?? [];
+      const portGuid = guidEnding(address);
       if (name && portGuid) append(guids, name, portGuid);
     }
-    return { neighbours: Object.fromEntries([...guids].map(([name, seen]) => [name, unique(seen)])) };
+    return { neighbours: Object.fromEntries([...guids].map(([name, all]) => [name, unique(all)])) };
   },
 };

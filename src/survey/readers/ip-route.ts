@@ -1,7 +1,8 @@
 import { formatSubnet, parseIp, parseSubnet } from "../../model/address.js";
 import type { Route } from "../../model/network.js";
+import { seen } from "../fields.js";
+import { integer, wordAfter } from "../values.js";
 import type { Reader } from "./reader.js";
-import { assign, integer, wordAfter } from "./values.js";
 
 /** `ip route`, also with -6 and `table all`. */
 export const ipRoute: Reader = {
@@ -41,8 +42,11 @@ function routeOf(head: string[], hop: string[], askedTable: string | undefined, 
   const to = parseSubnet(head[0] === "default" ? everything : (head[0] ?? ""));
   if (!to || !dev || (via !== undefined && !parseIp(via))) return undefined;
   const table = wordAfter(head, "table") ?? askedTable;
-  return assign<Route>(
-    { to: formatSubnet(to), dev },
-    { via, table: table === "main" ? undefined : table, metric: integer(wordAfter(head, "metric")) },
-  );
+  return seen<Route>({
+    to: formatSubnet(to),
+    dev,
+    via,
+    table: table === "main" ? undefined : table,
+    metric: integer(wordAfter(head, "metric")),
+  });
 }

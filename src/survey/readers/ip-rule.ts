@@ -1,7 +1,8 @@
 import { formatSubnet, parseSubnet } from "../../model/address.js";
 import type { RoutingRule } from "../../model/network.js";
+import { seen } from "../fields.js";
+import { wordAfter } from "../values.js";
 import type { Reader } from "./reader.js";
-import { assign, wordAfter } from "./values.js";
 
 export const ipRule: Reader = {
   name: "ip rule",
@@ -13,10 +14,13 @@ export const ipRule: Reader = {
       const table = wordAfter(words, "lookup");
       // Rules for marked or forwarded packets do not steer a rank's traffic.
       if (!table || /\b(?:not|fwmark|iif (?!lo\b)|suppress_\w+)|l3mdev/.test(line)) return [];
-      return assign<RoutingRule>(
-        { priority: Number.parseInt(line, 10), table },
-        { from: subnet(wordAfter(words, "from")), to: subnet(wordAfter(words, "to")), oif: wordAfter(words, "oif") },
-      );
+      return seen<RoutingRule>({
+        priority: Number.parseInt(line, 10),
+        table,
+        from: subnet(wordAfter(words, "from")),
+        to: subnet(wordAfter(words, "to")),
+        oif: wordAfter(words, "oif"),
+      });
     });
     return { rules };
   },

@@ -1,4 +1,5 @@
-import { firstCapture, installed } from "./libraries.js";
+import { firstCapture } from "../values.js";
+import { installed } from "./installed.js";
 import type { Reader } from "./reader.js";
 
 /** `mpichversion`, and MVAPICH's `mpiname -a`. */

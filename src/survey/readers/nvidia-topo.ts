@@ -1,17 +1,8 @@
-import type { Host } from "../../model/cluster.js";
+import { type Gpu, PciPath } from "../../model/device.js";
+import { nonEmpty, seen } from "../fields.js";
 import type { Reader } from "./reader.js";
 
-type Paths = NonNullable<NonNullable<Host["gpus"]>[number]["paths"]>;
-
-// Old drivers call SYS `SOC`.
-const PATHS: Record<string, Paths[string]> = {
-  PIX: "PIX",
-  PXB: "PXB",
-  PHB: "PHB",
-  NODE: "NODE",
-  SYS: "SYS",
-  SOC: "SYS",
-};
+const GPU_OR_NIC = /^(?:GPU|NIC)\d+$/;
 
 export const nvidiaTopo: Reader = {
   name: "nvidia-smi topo -m",
@@ -23,18 +14,20 @@ export const nvidiaTopo: Reader = {
   read([header = "", ...lines]) {
     const columns = header.replace(/^.?\[4m| ?CPU Affinity.*/g, "").split(" ");
     const rows = lines.map((line) => line.split(" "));
-    const legend = new Map(rows.map(([label = "", device]) => [label.slice(0, -1), label.endsWith(":") && device]));
-    const gpus = rows
-      .filter(([label = ""]) => /^GPU\d+$/.test(label))
-      .map(([name = "", ...cells]) => {
-        const paths = columns.flatMap((column, at): [string, Paths[string]][] => {
-          const device = /^(?:GPU|NIC)\d+$/.test(column) ? legend.get(column) : column;
-          const path = /^[A-Z]+$/.test(cells[at] ?? "") && PATHS[cells[at] ?? ""];
-          return device && path ? [[device, path]] : [];
-        });
-        return paths.length > 0 ? { name, paths: Object.fromEntries(paths) } : { name };
-      });
-    const unnamed = columns.some((column) => /^NIC\d+$/.test(column) && !legend.get(column));
+    const legend = new Map(rows.map(([label, device]) => [label, device]));
+    // Old drivers head a column with the adapter's own name.
+    const devices = columns.map((column) => (GPU_OR_NIC.test(column) ? legend.get(`${column}:`) : column));
+    const gpus = rows.filter(([label = ""]) => /^GPU\d+$/.test(label)).map((row) => gpuOf(row, devices));
+    const unnamed = columns.some((column, at) => column.startsWith("NIC") && devices[at] === undefined);
     return { gpus, remarks: unnamed ? ["nvidia-smi topo -m lacks the NIC legend that names its adapters"] : [] };
   },
 };
+
+function gpuOf([name = "", ...cells]: readonly string[], devices: readonly (string | undefined)[]): Gpu {
+  const paths = devices.flatMap((device, at) => {
+    // Old drivers call SYS `SOC`.
+    const path = PciPath.safeParse(cells[at]?.replace("SOC", "SYS")).data;
+    return device && path ? [[device, path] as const] : [];
+  });
+  return seen({ name, paths: nonEmpty(Object.fromEntries(paths)) });
+}

@@ -1,6 +1,8 @@
 import type { Device } from "../../model/device.js";
+import { assign } from "../fields.js";
+import { integer, physicalState, portState, wordAfter } from "../values.js";
+import { deviceListing, portIn } from "./devices.js";
 import type { Reader } from "./reader.js";
-import { assign, integer, listing, physicalState, portIn, portState, wordAfter } from "./values.js";
 
 // Before iproute2 5.3 a line began with indexes: `1/1: mlx5_0/1: state ACTIVE`.
 const LINE = /^(?:link |\d+\/\d+: )?([\w.-]+)\/(\d{1,4}):? (?=subnet_prefix|state|lid)/;
@@ -32,6 +34,6 @@ export const rdmaLink: Reader = {
         smLid: integer(wordAfter(words, "sm_lid")),
       });
     }
-    return listing(devices, context);
+    return deviceListing(devices, context);
   },
 };

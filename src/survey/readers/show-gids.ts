@@ -1,7 +1,9 @@
 import { canonicalGid, gidKind } from "../../model/address.js";
 import type { Device, Gid, Port } from "../../model/device.js";
+import { assign } from "../fields.js";
+import { capture, integer } from "../values.js";
+import { portIn } from "./devices.js";
 import type { Reader } from "./reader.js";
-import { assign, capture, integer, portIn } from "./values.js";
 
 // People blank out parts of the GID and of the address with x or *.
 const ROW = /^([\w.-]+) (\d{1,4}) (\d{1,5}) ([\w*]{0,4}:[\w*:.]{3,45})(?: |$)(.*)/;

@@ -1,4 +1,5 @@
-import { allCaptures, firstCapture, installed } from "./libraries.js";
+import { allCaptures, firstCapture } from "../values.js";
+import { installed } from "./installed.js";
 import type { Reader } from "./reader.js";
 
 /** `ucx_info -v` and `-d`. */

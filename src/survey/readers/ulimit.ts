@@ -1,6 +1,7 @@
 import type { Host } from "../../model/cluster.js";
+import { assign } from "../fields.js";
+import { capture, integer } from "../values.js";
 import type { Reader } from "./reader.js";
-import { assign, capture, integer } from "./values.js";
 
 type Limits = NonNullable<Host["limits"]>;
 

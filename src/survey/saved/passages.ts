@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import { count } from "../../model/text.js";
 import { type Output, type Reading, readOutput, tidy } from "../readers/output.js";
 import type { Context, Facts } from "../readers/reader.js";
-import { capture } from "../readers/values.js";
 import { readSysfs } from "../sysfs/index.js";
+import { capture } from "../values.js";
 import { settingsFileAt } from "./settings-files.js";
 import type { Passage } from "./transcript.js";
 

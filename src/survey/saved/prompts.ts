@@ -2,7 +2,7 @@ import { READERS } from "../readers/index.js";
 
 export interface Prompt {
   /** The host that the prompt names. */
-  host?: string | undefined;
+  host?: string;
   typed: string;
 }
 
@@ -12,7 +12,7 @@ export interface Command {
   /** Its output went through `grep`, `head` or the like. */
   filtered: boolean;
   /** The host that `ssh` ran it on. */
-  host?: string | undefined;
+  host?: string;
   /** `pdsh`, `clush` or `srun` ran it, so that any `name:` in front of a line is a host. */
   parallel: boolean;
 }

@@ -1,10 +1,10 @@
 import type { Cluster, Host, SettingsFile } from "../../model/cluster.js";
 import { unique } from "../../model/collections.js";
 import { LIMITS, limitExceeded } from "../../model/limits.js";
-import { mergeReadings } from "../readers/merge.js";
+import { assign, nonEmpty } from "../fields.js";
 import type { Reading } from "../readers/output.js";
 import type { FabricScan, Facts } from "../readers/reader.js";
-import { assign } from "../readers/values.js";
+import { mergeReadings } from "./merge.js";
 import { isAnotherMachine, remember, type Share, showsHost } from "./owners.js";
 import { hostsInScans, markFabrics } from "./scans.js";
 
@@ -59,7 +59,7 @@ export class Roster {
     if (this.scans.length > 0) markFabrics(hosts, this.scans);
     if (hosts.length > 0) this.shareSettings(hosts);
     else if (this.common.length > 0) hosts = [{ name: "settings", devices: [], files: this.common }];
-    return assign(this.cluster, { hosts, remarks: this.remarks.length > 0 ? unique(this.remarks) : undefined });
+    return assign(this.cluster, { hosts, remarks: nonEmpty(unique(this.remarks)) });
   }
 
   /** A settings file given by itself stands for every host that has none of its own. */

@@ -1,7 +1,7 @@
 import type { Host } from "../../model/cluster.js";
-import type { Port } from "../../model/device.js";
+import { assign } from "../fields.js";
+import { deviceIn, portIn } from "../readers/devices.js";
 import type { FabricScan } from "../readers/reader.js";
-import { assign, findOrAdd, portIn } from "../readers/values.js";
 
 /** Scans that met a common node are of one fabric, which is named after its lowest GUID. */
 export function markFabrics(hosts: readonly Host[], scans: readonly FabricScan[]): void {
@@ -36,9 +36,8 @@ export function hostsInScans(scans: readonly FabricScan[]): Host[] {
     if (!name || !deviceName) continue;
     const host = hosts.get(name) ?? { name, devices: [], deviceOrderGuessed: true };
     hosts.set(name, host);
-    findOrAdd(host.devices, (known) => known.name === deviceName, { name: deviceName, nodeGuid, ports: [] });
-    const port: Port = portIn(host.devices, deviceName, number);
-    assign(port, {
+    deviceIn(host.devices, deviceName).nodeGuid = nodeGuid;
+    assign(portIn(host.devices, deviceName, number), {
       ...facts,
       linkLayer: "infiniband",
       physicalState: "LinkUp",

@@ -1,14 +1,16 @@
 import type { Device, Port } from "../../model/device.js";
 import type { Interface } from "../../model/network.js";
-import { readPci, ueventField } from "./pci.js";
+import { seen } from "../fields.js";
+import { ipoibInterface } from "../values.js";
+import { readPci } from "./pci.js";
 import { readPort } from "./ports.js";
 import { readQos } from "./qos.js";
-import { type Entry, seen } from "./tree.js";
+import type { SysEntry } from "./tree.js";
 
 const TRANSPORTS: Record<string, Device["transport"]> = { 1: "ib", 2: "ib", 3: "ib", 4: "iwarp" };
 
 /** Each device's file under /dev/infiniband, by rising number, which is the best guess at libibverbs' order. */
-export function uverbsNodes(root: Entry): Map<string, string> {
+export function uverbsNodes(root: SysEntry): Map<string, string> {
   const folder = "sys/class/infiniband_verbs";
   return new Map(
     root.names(folder).flatMap((node) => {
@@ -18,12 +20,12 @@ export function uverbsNodes(root: Entry): Map<string, string> {
   );
 }
 
-export function readDevices(root: Entry, interfaces: readonly Interface[]): Device[] {
+export function readDevices(root: SysEntry, interfaces: readonly Interface[]): Device[] {
   const names = new Set([...uverbsNodes(root).keys(), ...root.names("sys/class/infiniband")]);
   return [...names].flatMap((name) => readDevice(root, name, interfaces) ?? []);
 }
 
-function readDevice(root: Entry, name: string, interfaces: readonly Interface[]): Device | undefined {
+function readDevice(root: SysEntry, name: string, interfaces: readonly Interface[]): Device | undefined {
   const folder = root.at(`sys/class/infiniband/${name}`);
   if (!folder?.at("ports")) return undefined;
   const nodeType = folder.text("node_type")?.split(":")[0];
@@ -43,14 +45,13 @@ function readDevice(root: Entry, name: string, interfaces: readonly Interface[])
     nodeGuid: folder.text("node_guid")?.replaceAll(":", "").toLowerCase(),
     firmware: folder.text("fw_ver"),
     boardId: folder.text("board_id"),
-    driver: folder.linkName("device/driver") ?? ueventField(hardware, "DRIVER"),
+    driver: folder.linkName("device/driver") ?? hardware?.ueventField("DRIVER"),
     pci: readPci(hardware),
   });
 }
 
-function netdevOf(root: Entry, device: Entry, port: Port, interfaces: readonly Interface[]): string | undefined {
-  const { guid } = port;
-  const ipoib = guid && interfaces.find(({ mac, parent }) => !parent && mac?.replaceAll(":", "").slice(24) === guid);
+function netdevOf(root: SysEntry, device: SysEntry, port: Port, interfaces: readonly Interface[]): string | undefined {
+  const ipoib = ipoibInterface(interfaces, port.guid);
   if (ipoib) return ipoib.name;
   // The first GID belongs to the port's own interface, later ones also to VLANs above it.
   const named = port.gids.find(({ netdev }) => netdev)?.netdev ?? device.text("parent");

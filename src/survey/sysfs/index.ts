@@ -1,8 +1,9 @@
 import type { Host } from "../../model/cluster.js";
+import { nonEmpty, seen } from "../fields.js";
 import { readDevices } from "./devices.js";
 import { readInterfaces } from "./interfaces.js";
 import { readGpus } from "./pci.js";
-import { Entry, nonEmpty, type SysFiles, seen } from "./tree.js";
+import { SysEntry, type SysFiles } from "./tree.js";
 
 export type SysfsFacts = Pick<Host, "devices" | "deviceOrderGuessed" | "interfaces" | "gpus">;
 
@@ -16,10 +17,10 @@ export function isSysfsPath(path: string): boolean {
 
 /** The facts in a host's /sys and /proc/sys, or in any part of them. */
 export function readSysfs(files: SysFiles): SysfsFacts {
-  return readSysTree(Entry.rootOf(files));
+  return readSysTree(SysEntry.rootOf(files));
 }
 
-export function readSysTree(root: Entry): SysfsFacts {
+export function readSysTree(root: SysEntry): SysfsFacts {
   const interfaces = readInterfaces(root);
   const devices = readDevices(root, interfaces);
   return seen({

@@ -1,13 +1,13 @@
 import type { Interface } from "../../model/network.js";
-import { ueventField } from "./pci.js";
-import { type Entry, nonEmpty, seen } from "./tree.js";
+import { nonEmpty, seen } from "../fields.js";
+import type { SysEntry } from "./tree.js";
 
 const IFF_UP = 1;
 const LINK_TYPES: Record<number, Interface["kind"]> = { 1: "ethernet", 32: "ipoib", 772: "loopback" };
 const LAYERED_KINDS = ["bond", "vlan", "bridge"] as const;
 
 /** In kernel order. Addresses are not in sysfs. */
-export function readInterfaces(root: Entry): Interface[] {
+export function readInterfaces(root: SysEntry): Interface[] {
   const folders = root
     .names("sys/class/net")
     .flatMap((name) => {
@@ -38,13 +38,13 @@ export function readInterfaces(root: Entry): Interface[] {
   });
 }
 
-function kindOf(folder: Entry): Interface["kind"] {
-  const layered = LAYERED_KINDS.find((kind) => kind === ueventField(folder, "DEVTYPE"));
+function kindOf(folder: SysEntry): Interface["kind"] {
+  const layered = LAYERED_KINDS.find((kind) => kind === folder.ueventField("DEVTYPE"));
   const type = folder.integer("type");
   return layered ?? (type === undefined ? undefined : (LINK_TYPES[type] ?? "other"));
 }
 
-export function readArp(root: Entry, name: string): Interface["arp"] {
+export function readArp(root: SysEntry, name: string): Interface["arp"] {
   const effective = (setting: string): number | undefined => {
     const [all, own] = ["all", name].map((scope) => root.integer(`proc/sys/net/ipv4/conf/${scope}/${setting}`));
     return all === undefined || own === undefined ? undefined : Math.max(all, own);

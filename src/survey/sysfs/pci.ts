@@ -1,19 +1,17 @@
-import type { Host } from "../../model/cluster.js";
-import type { Device, PciFunction } from "../../model/device.js";
-import { type Entry, nonEmpty, seen } from "./tree.js";
-
-type Gpu = NonNullable<Host["gpus"]>[number];
-type PciPath = NonNullable<Gpu["paths"]>[string];
+import type { Device, Gpu, PciFunction, PciPath } from "../../model/device.js";
+import { nonEmpty, seen } from "../fields.js";
+import { decimal } from "../values.js";
+import type { SysEntry } from "./tree.js";
 
 const PCI_ADDRESS = /^[\da-f]{4,5}:[\da-f]{2}:[\da-f]{2}\.[0-7]$/;
 const ROOT_COMPLEX = /^pci[\da-f]{4,5}:[\da-f]{2}$/;
 const GPU_DRIVERS = ["nvidia", "amdgpu"];
 
 /** Also for a virtio or sub-function device, which lies below its PCI function. */
-export function readPci(device: Entry | undefined): PciFunction | undefined {
+export function readPci(device: SysEntry | undefined): PciFunction | undefined {
   if (!device) return undefined;
   const steps = device.ancestry().filter((name) => PCI_ADDRESS.test(name) || ROOT_COMPLEX.test(name));
-  const address = steps.findLast((name) => PCI_ADDRESS.test(name)) ?? ueventField(device, "PCI_SLOT_NAME");
+  const address = steps.findLast((name) => PCI_ADDRESS.test(name)) ?? device.ueventField("PCI_SLOT_NAME");
   if (!address) return undefined;
   const numaNode = device.integer("numa_node");
   return seen({
@@ -21,8 +19,8 @@ export function readPci(device: Entry | undefined): PciFunction | undefined {
     path: ROOT_COMPLEX.test(steps[0] ?? "") ? steps.slice(0, -1) : undefined,
     vendorId: device.integer("vendor"),
     numaNode: numaNode === -1 ? undefined : numaNode,
-    speedGTs: Number.parseFloat(device.text("current_link_speed") ?? "") || undefined,
-    maxSpeedGTs: Number.parseFloat(device.text("max_link_speed") ?? "") || undefined,
+    speedGTs: decimal(device.text("current_link_speed")) || undefined,
+    maxSpeedGTs: decimal(device.text("max_link_speed")) || undefined,
     width: linkWidth(device, "current_link_width"),
     maxWidth: linkWidth(device, "max_link_width"),
     virtual: device.at("physfn") ? true : undefined,
@@ -30,22 +28,17 @@ export function readPci(device: Entry | undefined): PciFunction | undefined {
 }
 
 /** A function without a link of its own reports 0, 63 or 255 lanes. */
-function linkWidth(device: Entry, file: string): number | undefined {
+function linkWidth(device: SysEntry, file: string): number | undefined {
   const lanes = device.integer(file) ?? 0;
   return lanes >= 1 && lanes <= 32 ? lanes : undefined;
 }
 
-export function ueventField(device: Entry | undefined, field: string): string | undefined {
-  return new RegExp(`^${field}=(.+)$`, "m").exec(device?.text("uevent") ?? "")?.[1];
-}
-
 /** In PCI order, as nvidia-smi numbers them. */
-export function readGpus(root: Entry, devices: readonly Device[]): Gpu[] {
+export function readGpus(root: SysEntry, devices: readonly Device[]): Gpu[] {
   const functions = GPU_DRIVERS.flatMap((driver) => {
     const folder = `sys/bus/pci/drivers/${driver}`;
-    return root
-      .names(folder)
-      .flatMap((name) => (PCI_ADDRESS.test(name) && readPci(root.at(`${folder}/${name}`))) || []);
+    const addresses = root.names(folder).filter((name) => PCI_ADDRESS.test(name));
+    return addresses.flatMap((address) => readPci(root.at(`${folder}/${address}`)) ?? []);
   });
   return functions
     .sort((a, b) => (a.address < b.address ? -1 : 1))

@@ -1,21 +1,19 @@
 import { canonicalGid, gidKind } from "../../model/address.js";
 import type { Gid, Port } from "../../model/device.js";
 import { partitionIn } from "../../model/ports.js";
-import { type Entry, nonEmpty, seen } from "./tree.js";
+import { nonEmpty, seen } from "../fields.js";
+import { guidEnding, linkLayerOf, linkRate, portState } from "../values.js";
+import type { SysEntry } from "./tree.js";
 
-const STATES: Record<string, Port["state"]> = { 1: "down", 2: "init", 3: "armed", 4: "active", 5: "active" };
-const LINK_LAYERS: Record<string, Port["linkLayer"]> = { InfiniBand: "infiniband", Ethernet: "ethernet" };
 const ROCE_TYPES: Record<string, Gid["type"]> = { "IB/RoCE v1": "roce-v1", "RoCE v2": "roce-v2" };
 
 /** Counters of traffic are left out: they differ between any two surveys, and show no fault. */
 const FAULT_COUNTER = /_err|link_downed|discard|dropped|out_of_|duplicate|retrans|retry/;
 
-export function readPort(folder: Entry, number: number, iwarp: boolean): Port {
-  const linkLayer = LINK_LAYERS[folder.text("link_layer") ?? ""] ?? linkLayerByLid(folder);
-  const state = STATES[folder.text("state")?.split(":")[0] ?? ""] ?? "unknown";
+export function readPort(folder: SysEntry, number: number, iwarp: boolean): Port {
+  const linkLayer = readLinkLayer(folder);
+  const state = portState(folder.text("state"));
   const gids = readGids(folder, linkLayer, iwarp);
-  // A port that is down reports its default rate.
-  const rate = state === "down" ? undefined : /^([\d.]+) Gb\/sec(?: \((\d+)X)?/.exec(folder.text("rate") ?? "");
   const ownGid = linkLayer === "infiniband" && gids[0]?.index === 0 ? gids[0].gid : undefined;
   return seen({
     number,
@@ -25,11 +23,11 @@ export function readPort(folder: Entry, number: number, iwarp: boolean): Port {
     netdev: null,
     gids,
     gidsComplete: wholeTable(folder, gids) || undefined,
-    rateGbps: Number(rate?.[1]) || undefined,
-    lanes: Number(rate?.[2]) || undefined,
+    // A port that is down reports its default rate.
+    ...(state !== "down" && linkRate(folder.text("rate"))),
     lid: folder.integer("lid"),
     smLid: folder.integer("sm_lid"),
-    guid: ownGid?.slice(20).replaceAll(":", ""),
+    guid: guidEnding(ownGid),
     pkeys: readPkeys(folder),
     counters: readCounters(folder),
     traffic: nonEmpty(
@@ -39,15 +37,16 @@ export function readPort(folder: Entry, number: number, iwarp: boolean): Port {
 }
 
 /** Kernels before 2.6.37 have no link_layer file. */
-function linkLayerByLid(folder: Entry): Port["linkLayer"] {
-  return folder.integer("lid") ? "infiniband" : "unknown";
+function readLinkLayer(folder: SysEntry): Port["linkLayer"] {
+  const named = linkLayerOf(folder.text("link_layer"));
+  return named === "unknown" && folder.integer("lid") ? "infiniband" : named;
 }
 
-function indexesIn(folder: Entry, table: string): number[] {
+function indexesIn(folder: SysEntry, table: string): number[] {
   return folder.names(table).flatMap((name) => (/^\d{1,9}$/.test(name) ? Number(name) : []));
 }
 
-function readGids(folder: Entry, linkLayer: Port["linkLayer"], iwarp: boolean): Gid[] {
+function readGids(folder: SysEntry, linkLayer: Port["linkLayer"], iwarp: boolean): Gid[] {
   return indexesIn(folder, "gids").flatMap((index) => {
     const gid = canonicalGid(folder.text(`gids/${index}`) ?? "");
     if (gid === undefined || gidKind(gid) === "empty") return [];
@@ -58,19 +57,19 @@ function readGids(folder: Entry, linkLayer: Port["linkLayer"], iwarp: boolean): 
 }
 
 /** A copy without gaps that reaches into the empty entries. */
-function wholeTable(folder: Entry, used: readonly Gid[]): boolean {
+function wholeTable(folder: SysEntry, used: readonly Gid[]): boolean {
   const indexes = indexesIn(folder, "gids");
   return (
     indexes.length > used.length && indexes.every((index, place) => index === place && folder.text(`gids/${index}`))
   );
 }
 
-function readPkeys(folder: Entry): Port["pkeys"] {
+function readPkeys(folder: SysEntry): Port["pkeys"] {
   const entries = indexesIn(folder, "pkeys").map((index) => ({ index, key: folder.integer(`pkeys/${index}`) ?? 0 }));
   return nonEmpty(entries.filter(({ key }) => partitionIn(key) !== 0));
 }
 
-function readCounters(folder: Entry): Port["counters"] {
+function readCounters(folder: SysEntry): Port["counters"] {
   const counters = ["counters", "hw_counters"].flatMap((group) =>
     folder.names(group).flatMap((name) => {
       const value = folder.text(`${group}/${name}`) ?? "";

@@ -1,8 +1,9 @@
 import type { Port } from "../../model/device.js";
-import { type Entry, nonEmpty, seen } from "./tree.js";
+import { nonEmpty, seen } from "../fields.js";
+import type { SysEntry } from "./tree.js";
 
 /** What NVIDIA's driver package and RDMA CM's configfs show. The kernel's own mlx5 driver has none of it in sysfs. */
-export function readQos(root: Entry, device: string, { number, netdev }: Port): Port["qos"] {
+export function readQos(root: SysEntry, device: string, { number, netdev }: Port): Port["qos"] {
   const net = netdev === null ? undefined : root.at(`sys/class/net/${netdev}`);
   const cm = root.at(`sys/kernel/config/rdma_cm/${device}/ports/${number}`);
   const trafficClass = root.text(`sys/class/infiniband/${device}/tc/${number}/traffic_class`);
@@ -19,7 +20,7 @@ export function readQos(root: Entry, device: string, { number, netdev }: Port): 
   return nonEmpty(settings as Record<string, string>);
 }
 
-function ecnPriorities(folder: Entry | undefined): string | undefined {
+function ecnPriorities(folder: SysEntry | undefined): string | undefined {
   return prioritiesOn(folder?.names().map((priority) => folder.text(priority) ?? ""));
 }
 

@@ -1,4 +1,5 @@
 import { naturalOrder } from "../../model/text.js";
+import { capture } from "../values.js";
 
 /** Paths start at the host's root, with or without a leading slash: `sys/class/infiniband/mlx5_0/fw_ver`. */
 export interface SysFiles {
@@ -10,18 +11,18 @@ export interface SysFiles {
 const MOST_LINKS_FOLLOWED = 16;
 
 /** A folder, file or link of a copied tree. A file is found by any path that leads to it, as on the host. */
-export class Entry {
-  private readonly entries = new Map<string, Entry>();
+export class SysEntry {
+  private readonly entries = new Map<string, SysEntry>();
   private content?: string;
   private target?: string;
 
   private constructor(
     readonly name: string,
-    private readonly parent?: Entry,
+    private readonly parent?: SysEntry,
   ) {}
 
-  static rootOf({ files, links = new Map() }: SysFiles): Entry {
-    const root = new Entry("");
+  static rootOf({ files, links = new Map() }: SysFiles): SysEntry {
+    const root = new SysEntry("");
     // A link must be in place before the paths that lead through it.
     for (const [path, target] of [...links].sort(([a], [b]) => a.length - b.length)) {
       const cut = path.lastIndexOf("/");
@@ -35,7 +36,7 @@ export class Entry {
     return root;
   }
 
-  at(path: string): Entry | undefined {
+  at(path: string): SysEntry | undefined {
     return this.walk(path, false);
   }
 
@@ -47,6 +48,10 @@ export class Entry {
   integer(path: string): number | undefined {
     const text = this.text(path) ?? "";
     return /^(-?\d{1,15}|0x[\da-f]{1,12})$/i.test(text) ? Number(text) : undefined;
+  }
+
+  ueventField(field: string): string | undefined {
+    return capture(new RegExp(`^${field}=(.+)$`, "m"), this.text("uevent"));
   }
 
   /** The names in a folder, with numbers in their order: `mlx5_2` before `mlx5_10`. */
@@ -64,22 +69,22 @@ export class Entry {
   /** The names from the root down to this entry, with all links resolved. */
   ancestry(): string[] {
     const names: string[] = [];
-    for (let entry: Entry = this; entry.parent; entry = entry.parent) names.push(entry.name);
+    for (let entry: SysEntry = this; entry.parent; entry = entry.parent) names.push(entry.name);
     return names.reverse();
   }
 
-  private child(name: string): Entry {
-    const entry = this.entries.get(name) ?? new Entry(name, this);
+  private child(name: string): SysEntry {
+    const entry = this.entries.get(name) ?? new SysEntry(name, this);
     this.entries.set(name, entry);
     return entry;
   }
 
-  private walk(path: string, create: boolean, budget = { links: MOST_LINKS_FOLLOWED }): Entry | undefined {
-    let here: Entry | undefined = this;
+  private walk(path: string, create: boolean, budget = { links: MOST_LINKS_FOLLOWED }): SysEntry | undefined {
+    let here: SysEntry | undefined = this;
     while (path.startsWith("/") && here.parent) here = here.parent;
     for (const name of path.split("/")) {
       if (name === "" || name === ".") continue;
-      const folder: Entry = here;
+      const folder: SysEntry = here;
       here = name === ".." ? (folder.parent ?? folder) : create ? folder.child(name) : folder.entries.get(name);
       // A link's target counts as seen, even if nothing below it was copied.
       if (here?.target !== undefined) here = budget.links-- > 0 ? folder.walk(here.target, true, budget) : undefined;
@@ -87,14 +92,4 @@ export class Entry {
     }
     return here;
   }
-}
-
-/** Leaves out the fields that were not seen, so that merging facts cannot erase any. */
-export function seen<T extends object>(facts: T): T {
-  for (const key in facts) if (facts[key] === undefined) delete facts[key];
-  return facts;
-}
-
-export function nonEmpty<T extends object>(collection: T): T | undefined {
-  return Object.keys(collection).length > 0 ? collection : undefined;
 }

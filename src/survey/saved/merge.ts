@@ -1,23 +1,9 @@
 import type { Host } from "../../model/cluster.js";
 import { unique } from "../../model/collections.js";
 import { listSome } from "../../model/text.js";
+import type { Reading } from "../readers/output.js";
 import { deriveLinks } from "./derive.js";
-import type { Reading } from "./output.js";
-
-type Fields = Record<string, unknown>;
-type Conflict = (subject: string, earlier: unknown, later: unknown) => void;
-
-/** What tells the members of each list apart. Members that agree in it are merged. */
-const IDENTITY: Record<string, (member: Fields) => unknown> = {
-  devices: ({ name }) => name,
-  ports: ({ number }) => number,
-  gids: ({ index }) => index,
-  pkeys: ({ index }) => index,
-  interfaces: ({ name }) => name,
-  gpus: ({ name }) => name,
-  libraries: ({ stack, foundBy }) => `${stack} (${foundBy})`,
-  files: ({ path, scope }) => `${path} (${scope})`,
-};
+import { mergeFields } from "./merge-fields.js";
 
 /** One host from all that was read about it. Where two sources disagree the later counts, and a remark says so. */
 export function mergeReadings(name: string, readings: readonly Reading[]): Host {
@@ -38,49 +24,6 @@ export function mergeReadings(name: string, readings: readonly Reading[]): Host 
   host.remarks = unique([...(host.remarks ?? []), ...remarks]);
   if (host.remarks.length === 0) delete host.remarks;
   return host;
-}
-
-function mergeFields(target: object, source: object, place: string, conflict: Conflict): void {
-  const fields = target as Fields;
-  for (const [key, later] of Object.entries(source)) {
-    if (key === "__proto__" || later === undefined) continue;
-    const earlier = Object.hasOwn(fields, key) ? fields[key] : undefined;
-    if (Array.isArray(later)) {
-      fields[key] = mergeLists((earlier ?? []) as unknown[], later, key, place, conflict);
-    } else if (typeof later === "object" && later !== null) {
-      fields[key] = earlier ?? {};
-      mergeFields(fields[key] as object, later, `${place} ${key}`, conflict);
-    } else if (earlier === undefined || isVague(key, earlier)) fields[key] = later;
-    else if (earlier !== later && !isVague(key, later)) {
-      if (!place.endsWith("counters")) conflict(`${place} ${key}`.trim(), earlier, later);
-      fields[key] = later;
-    }
-  }
-}
-
-/** Tools that cannot tell a bond or a VLAN call it Ethernet. */
-function isVague(key: string, value: unknown): boolean {
-  return value === null || value === "unknown" || (key === "kind" && value === "ethernet");
-}
-
-function mergeLists(earlier: unknown[], later: unknown[], key: string, place: string, conflict: Conflict): unknown[] {
-  // The steps to a PCI function are one value, not a set.
-  if (key === "path") return [...later];
-  const identify = Object.hasOwn(IDENTITY, key) ? IDENTITY[key] : undefined;
-  if (!identify) return [...new Map([...earlier, ...later].map((item) => [JSON.stringify(item), item])).values()];
-  const members = new Map((earlier as Fields[]).map((member) => [identify(member), member]));
-  for (const member of later as Fields[]) {
-    const id = identify(member);
-    const merged = members.get(id) ?? {};
-    members.set(id, merged);
-    mergeFields(
-      merged,
-      member,
-      key === "ports" ? `${place}:${id}` : place ? `${place} ${key}[${id}]` : `${id}`,
-      conflict,
-    );
-  }
-  return [...members.values()];
 }
 
 function settleDevices(host: Host, readings: readonly Reading[]): string[] {
@@ -114,10 +57,10 @@ function settleGids(host: Host, readings: readonly Reading[]): string[] {
   const remarks: string[] = [];
   const listed = readings.flatMap(({ facts }) => facts.devices ?? []);
   for (const { name, ports } of host.devices) {
-    const seen = listed.flatMap((device) => (device.name === name ? device.ports : []));
+    const sightings = listed.flatMap((device) => (device.name === name ? device.ports : []));
     for (const port of ports) {
       port.gids.sort((a, b) => a.index - b.index);
-      const whole = seen.filter(({ number, gidsComplete }) => number === port.number && gidsComplete);
+      const whole = sightings.filter(({ number, gidsComplete }) => number === port.number && gidsComplete);
       if (whole.every(({ gids }) => gids.length === port.gids.length)) continue;
       delete port.gidsComplete;
       remarks.push(`conflict: the sources show different GID tables for ${name}:${port.number}; all entries are kept`);

@@ -2,8 +2,12 @@ import { formatIp, gidAddress, gidKind } from "../../model/address.js";
 import type { Host } from "../../model/cluster.js";
 import type { Device, Gid, PciFunction, Port } from "../../model/device.js";
 import type { Interface } from "../../model/network.js";
+import { gidAt } from "../../model/ports.js";
 import { count } from "../../model/text.js";
-import { assign, guid } from "./values.js";
+import { assign } from "../fields.js";
+import { guidEnding, ipoibInterface } from "../values.js";
+
+const MELLANOX = 0x15b3;
 
 /** Ties ports to interfaces and devices to PCI functions, where no tool named them together. Returns remarks. */
 export function deriveLinks(host: Host, functions: readonly PciFunction[] = []): string[] {
@@ -14,33 +18,44 @@ export function deriveLinks(host: Host, functions: readonly PciFunction[] = []):
     const pci = functions.find((candidate) => candidate.address === address);
     if (pci) device.pci = { ...pci, ...device.pci };
   }
-  const adapters = functions.filter(({ vendorId }) => vendorId === 0x15b3);
+  const adapters = functions.filter(({ vendorId }) => vendorId === MELLANOX);
   if (adapters.length === 0 || host.devices.some(({ pci }) => pci)) return [];
   return [`lspci shows ${count(adapters.length, "adapter")}, but not their device names; add ibdev2netdev -v`];
 }
 
 function derivePort(port: Port, device: Device, interfaces: readonly Interface[]): void {
-  const kind = interfaces.find(({ name }) => name === port.netdev)?.kind;
-  if (port.linkLayer === "unknown" && kind === "ipoib") port.linkLayer = "infiniband";
-  if (port.linkLayer === "unknown" && kind === "ethernet") port.linkLayer = "ethernet";
-  // Tools older than RoCE print no link layer, and only InfiniBand has a subnet manager.
-  if (port.linkLayer === "unknown" && port.lid && port.smLid) port.linkLayer = "infiniband";
-  const [first] = port.gids;
+  if (port.linkLayer === "unknown") port.linkLayer = likelyLinkLayer(port, interfaces);
   if (port.linkLayer === "infiniband") {
     for (const gid of port.gids) gid.type = "ib";
-    assign(port, { guid: port.guid ?? (first?.index === 0 ? guid(first.gid.slice(20)) : undefined) });
+    assign(port, { guid: port.guid ?? guidEnding(gidAt(port, 0)?.gid) });
   }
-  const ipoib = interfaces.find(({ mac, parent }) => !parent && port.guid && guid(mac?.slice(36)) === port.guid);
+  const ipoib = ipoibInterface(interfaces, port.guid);
   if (ipoib) assign(port, { netdev: port.netdev ?? ipoib.name, linkLayer: "infiniband" });
-  if (port.linkLayer !== "ethernet") return;
+  if (port.linkLayer === "ethernet") deriveEthernetInterfaces(port, device, interfaces);
+}
+
+function likelyLinkLayer({ netdev, lid, smLid }: Port, interfaces: readonly Interface[]): Port["linkLayer"] {
+  const kind = interfaces.find(({ name }) => name === netdev)?.kind;
+  if (kind === "ethernet") return "ethernet";
+  // Tools older than RoCE print no link layer, and only InfiniBand has a subnet manager.
+  return kind === "ipoib" || (lid && smLid) ? "infiniband" : "unknown";
+}
+
+/** Finds the port's interface, and then each GID's. */
+function deriveEthernetInterfaces(port: Port, device: Device, interfaces: readonly Interface[]): void {
+  const [first] = port.gids;
+  const defaultGid = first && gidKind(first.gid) === "link-local" ? first : undefined;
+  const ownerOf = (gid: Gid): string | undefined => gid.netdev ?? interfaceWith(gid, interfaces, port.netdev);
   const mac = macIn(first, device) ?? macOfEui(port.guid);
-  const owner = (gid: Gid): string | undefined => gid.netdev ?? interfaceWith(gid, interfaces, port.netdev);
-  const own = first && gidKind(first.gid) === "link-local" ? owner(first) : undefined;
-  const [firstOwner] = port.gids.flatMap((gid) => owner(gid) ?? []);
-  port.netdev ??= own ?? lowest(interfaces.filter((nic) => mac && nic.mac === mac)) ?? firstOwner ?? null;
+  port.netdev ??=
+    (defaultGid && ownerOf(defaultGid)) ??
+    lowest(interfaces.filter((nic) => mac && nic.mac === mac)) ??
+    port.gids.map(ownerOf).find(Boolean) ??
+    null;
   for (const gid of port.gids) {
-    const fromMac = gid.index < 2 && gid.gid === first?.gid && gidKind(gid.gid) === "link-local";
-    assign(gid, { netdev: fromMac ? (gid.netdev ?? port.netdev ?? undefined) : owner(gid) });
+    // The first two entries, RoCE v1 and v2, are made from the port's own MAC address.
+    const isDefault = gid.index < 2 && gid.gid === defaultGid?.gid;
+    assign(gid, { netdev: isDefault ? (gid.netdev ?? port.netdev ?? undefined) : ownerOf(gid) });
   }
 }
 

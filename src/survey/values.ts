@@ -1,14 +1,20 @@
-import type { Device, Port } from "../../model/device.js";
-import type { Context, Facts } from "./reader.js";
+// Single values, as the tools and sysfs spell them. What is missing or blanked out gives `undefined`.
 
-/** Copies the fields that have a value, since an absent field means "not seen". */
-export function assign<T extends object>(target: T, fields: { [K in keyof T]?: T[K] | undefined }): T {
-  for (const key in fields) if (fields[key] !== undefined) target[key] = fields[key] as T[typeof key];
-  return target;
-}
+import { unique } from "../model/collections.js";
+import type { Port } from "../model/device.js";
+import type { Interface } from "../model/network.js";
+import { nonEmpty } from "./fields.js";
 
 export function capture(pattern: RegExp, text: string | undefined): string | undefined {
   return text === undefined ? undefined : pattern.exec(text)?.[1];
+}
+
+export function firstCapture(pattern: RegExp, lines: readonly string[]): string | undefined {
+  return allCaptures(pattern, lines)?.[0];
+}
+
+export function allCaptures(pattern: RegExp, lines: readonly string[]): string[] | undefined {
+  return nonEmpty(unique(lines.flatMap((line) => capture(pattern, line) ?? [])));
 }
 
 /** A leading decimal or `0x` number. A placeholder such as `0x1XX` is none. */
@@ -26,6 +32,21 @@ export function decimal(text: string | undefined): number | undefined {
 export function guid(text: string | undefined): string | undefined {
   const digits = capture(/^(?:0x)?([0-9a-f]{16})\b/, text?.toLowerCase().replaceAll(":", ""));
   return digits === undefined || /^0+$/.test(digits) ? undefined : digits;
+}
+
+export function isIpoibAddress(mac: string | undefined): boolean {
+  return mac?.split(":").length === 20;
+}
+
+/** An InfiniBand GID and an IPoIB address both end with the GUID of their port. */
+export function guidEnding(address: string | undefined): string | undefined {
+  return guid(address?.replaceAll(":", "").slice(-16));
+}
+
+/** The IPoIB interface of the port with this GUID. Its children have the same address. */
+export function ipoibInterface(interfaces: readonly Interface[], portGuid: string | undefined): Interface | undefined {
+  if (portGuid === undefined) return undefined;
+  return interfaces.find(({ mac, parent }) => !parent && isIpoibAddress(mac) && guidEnding(mac) === portGuid);
 }
 
 export function firmware(text: string | undefined): string | undefined {
@@ -46,39 +67,21 @@ export function physicalState(text: string | undefined): string | undefined {
   return PHYSICAL_STATES.find((state) => letters?.startsWith(state.toLowerCase()));
 }
 
-export function linkLayer(text: string | undefined): Port["linkLayer"] {
+export function linkLayerOf(text: string | undefined): Port["linkLayer"] {
   if (/^(infiniband|ib\b)/i.test(text ?? "")) return "infiniband";
   return /^eth/i.test(text ?? "") ? "ethernet" : "unknown";
 }
 
-export function newPort(number: number): Port {
-  return { number, state: "unknown", linkLayer: "unknown", netdev: null, gids: [] };
-}
-
-/** The port in a list of devices, added if it is new. */
-export function portIn(devices: Device[], name: string, number: number): Port {
-  const device = findOrAdd(devices, (known) => known.name === name, { name, ports: [] });
-  return findOrAdd(device.ports, (known) => known.number === number, newPort(number));
-}
-
-export function findOrAdd<T>(items: T[], matches: (item: T) => boolean, fresh: T): T {
-  const known = items.findLast(matches);
-  if (!known) items.push(fresh);
-  return known ?? fresh;
+/** From `100 Gb/sec (4X EDR)`. */
+export function linkRate(text: string | undefined): Pick<Port, "rateGbps" | "lanes"> {
+  return {
+    rateGbps: decimal(capture(/^([\d.]+) ?Gb/, text)) || undefined,
+    lanes: integer(capture(/\((\d+)X/, text)) || undefined,
+  };
 }
 
 /** The word after a keyword, as iproute2 prints its attributes. */
 export function wordAfter(words: readonly string[], keyword: string): string | undefined {
   const at = words.indexOf(keyword);
   return at < 0 ? undefined : words[at + 1];
-}
-
-/**
- * The devices of a tool that lists all unless it is given one. Without its command, a single device may be the answer
- * to such a question, but several cannot be.
- */
-export function listing(devices: Device[], { command, extent }: Context, cutShort = false): Facts {
-  const asked = devices.some(({ name }) => command.includes(name));
-  const complete = !cutShort && !asked && (extent === "whole" || (extent === "unknown" && devices.length > 1));
-  return { devices, ...(complete && { devicesComplete: true }) };
 }
