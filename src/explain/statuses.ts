@@ -45,6 +45,12 @@ export const RETRY_EXCEEDED: Verdict = {
   blamesPeer: true,
 };
 
+export const RECEIVER_NOT_READY: Verdict = {
+  possible: ["receive-queue-mismatch", "resource-exhausted", "not-fabric"],
+  means: "The peer was reachable, but had no receive buffer posted.",
+  blamesPeer: true,
+};
+
 /** InfiniBand routes by LID, so a wrong GID is seldom why a peer stays silent there. */
 export const INFINIBAND_PATH_CAUSES: CauseId[] = ["link-degraded", "pkey-mismatch"];
 
@@ -92,11 +98,7 @@ const COMPLETIONS: Status[] = [
     code: 13,
     name: "IBV_WC_RNR_RETRY_EXC_ERR",
     words: /\bRNR|_RNR_|receiver not ready/i,
-    verdict: {
-      possible: ["receive-queue-mismatch", "resource-exhausted", "not-fabric"],
-      means: "The peer was reachable, but had no receive buffer posted.",
-      blamesPeer: true,
-    },
+    verdict: RECEIVER_NOT_READY,
   },
   {
     code: 12,

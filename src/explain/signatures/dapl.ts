@@ -1,7 +1,6 @@
 import type { Library } from "../signature.js";
 import { RETRY_EXCEEDED } from "../statuses.js";
 
-/** uDAPL, and HP-MPI and Platform MPI above it. */
 export const dapl: Library = {
   name: "uDAPL",
   debug: "DAPL_DBG_TYPE=0xffff",
@@ -10,14 +9,20 @@ export const dapl: Library = {
     rdma_resolve_addr: ["rdma_resolve_addr ERR"],
     rdma_connect: ["rdma_resolve_route ERR", "rdma_connect ERR"],
     connect: ["CONN_PENDING: *ERR", "dapl_connect_socket RET"],
-
     rdma_create_id: ["open_hca: ERR - RDMA channel", "open_hca: rdma_create ERR"],
     ibv_open_device: ["open_hca: dev open failed"],
-    ibv_modify_qp: ["DAPL ERR modify_qp", "QPS_RTR ERR", "modify_qp_state: ERR", "modify_ud_qp*: ERR"],
-
-    ibv_reg_mr: ["DAPL ERR reg_mr"],
-    ibv_create_qp: ["DAPL ERR create_qp", "qp_alloc ERR"],
-    ibv_create_cq: ["DAPL ERR create_cq"],
+    ibv_modify_qp: ["DAPL ERR modify_qp", "QPS_RTR ERR", "QPS_RTS ERR", "modify_qp_state: ERR", "modify_ud_qp*: ERR"],
+    ibv_reg_mr: ["CM service: ERR ibv_mr", "DAPL ERR reg_mr"],
+    ibv_create_qp: [
+      "CM service: ERR ibv_qp",
+      "ib_srq_alloc ERR",
+      "ucm_create_services: ERR",
+      "DAPL ERR create_qp",
+      "qp_alloc ERR",
+    ],
+    ibv_create_cq: ["CM service: ERR ibv_cq", "ib_cq_alloc ERR", "DAPL ERR create_cq"],
+    ibv_alloc_pd: ["CM service: ERR ibv_pd"],
+    ibv_create_ah: ["create_ah: ERR", "ERR create_ah"],
   },
   completions: ["DTO completion ERR: status {status}", "DTO completion ERROR: {status}"],
   faults: [
@@ -28,10 +33,10 @@ export const dapl: Library = {
       says: [
         "dapl_cma_active: CM ADDR ERROR*DST {peer}",
         "dapl_cma_active: ARP_ERR",
+        "dapl_cma_active: CM ROUTE ERROR",
         "dapl_cma_active: PATH_RECORD_ERR",
       ],
     },
-
     {
       ...RETRY_EXCEEDED,
       possible: ["dapl-provider-mismatch", "subnet-mismatch", "link-degraded"],
@@ -39,6 +44,7 @@ export const dapl: Library = {
       says: [
         "dapl_cma_active*_ERR",
         "CM_REQ retries exhausted",
+        "REQ RETRIES EXHAUSTED:",
         "CM_REPLY: RETRIES EXHAUSTED",
         "ACTIVE: CM_REQ REJECTED",
         "non-user CR REJECT",
@@ -50,15 +56,19 @@ export const dapl: Library = {
       ],
     },
     {
-      possible: ["transport-unavailable", "no-rdma-device", "dapl-provider-mismatch"],
-      means: "HP-MPI could not start the interconnect that was demanded.",
-      says: ["Can't initialize RDMA device", "MPI BUG: Cannot initialize RDMA protocol"],
+      likely: ["resource-exhausted"],
+      means: "uDAPL has reached its limit on connections or requests.",
+      says: [
+        "cm_insert: ERR max objects",
+        "cm_thread exceeded FD_SETSIZE",
+        "dapl_post_req resource ERR",
+        "WARNING: overflow event on EVD",
+      ],
     },
-    { likely: ["port-down"], means: "HP-MPI found no ACTIVE port.", says: ["didn't find active interface/port"] },
     {
-      likely: ["subnet-mismatch"],
-      means: "The ports have different subnet prefixes.",
-      says: ["do not have the same subnet_prefix"],
+      likely: ["arp-flux", "dapl-provider-mismatch"],
+      means: "A connection request came in on another port than the one that listens.",
+      says: ["dapl_cma_accept: ERR dev(*port mismatch"],
     },
   ],
   warnings: [
@@ -73,14 +83,16 @@ export const dapl: Library = {
         "DAT Registry: ERROR parsing",
         "DAT: library load failure",
         "DAT Registry: *bad filename",
-        "cannot open dynamic library libdat",
-        "libdat*cannot open shared object",
       ],
     },
     {
       possible: ["rdma-cm-no-address", "dapl-provider-mismatch", "no-rdma-device"],
       means: "The interface of a dat.conf entry has no IP address, so this host goes on to another entry.",
-      says: ["open_hca: getaddr_netdev ERROR", "open_hca: rdma_bind ERR"],
+      says: [
+        "open_hca: getaddr_netdev ERROR",
+        "open_hca: rdma_bind ERR",
+        "ERR: NETDEV = *but not configured on system",
+      ],
     },
     {
       possible: ["dapl-provider-mismatch", "device-missing", "no-rdma-device"],
@@ -92,8 +104,21 @@ export const dapl: Library = {
       means: "The port of a dat.conf entry is not ACTIVE.",
       says: ["open_hca: get lid ERR", "open_hca*port*not active"],
     },
+    {
+      likely: ["transport-unavailable", "provider-missing", "dapl-provider-mismatch"],
+      means: "uDAPL is not installed on this host.",
+      says: [
+        "cannot open dynamic library libdat",
+        "libdat.so*cannot open shared object",
+        "libdat2.so*cannot open shared object",
+      ],
+    },
+    {
+      likely: ["pkey-mismatch"],
+      means: "The port is not in the partition asked for, so uDAPL uses the default one.",
+      says: ["ERR: new pkey(*key !found"],
+    },
   ],
-  fallout: ["MPI Application rank*exited before MPI_Finalize", "MPI Application rank*killed before MPI_Finalize"],
   symptoms: [
     {
       possible: ["rdma-cm-no-address", "dapl-provider-mismatch", "subnet-mismatch"],

@@ -1,3 +1,4 @@
+import { CRASHED } from "../backtrace.js";
 import type { Library } from "../signature.js";
 
 /** The launcher of MPICH and Intel MPI, and MPD before it. */
@@ -12,9 +13,16 @@ export const hydra: Library = {
     {
       likely: ["launcher-failure"],
       means: "mpiexec cannot read its list of hosts.",
-      says: ["unable to open host file", "error parsing hostfile", "error parsing machinefile"],
+      says: [
+        "unable to open host file",
+        "error parsing hostfile",
+        "error parsing machinefile",
+        "failed to open PBS_NODEFILE",
+        "PBS_NODEFILE is not set",
+        "No PBS nodefile found",
+        "unable to find an RMK and the node list",
+      ],
     },
-
     {
       likely: ["bootstrap-interface", "launcher-failure"],
       means: "A proxy cannot connect back to mpiexec.",
@@ -26,6 +34,9 @@ export const hydra: Library = {
         "unable to get network interface IP",
         "unable to get IP address for",
         "unable to listen on port",
+        "unable to find IP for interface",
+        "HYD*failed to bind to any port",
+        "HYD*no port to bind",
       ],
     },
     {
@@ -39,6 +50,8 @@ export const hydra: Library = {
       says: [
         "unable to run bstrap_proxy on {host}",
         "unable to run bstrap_proxy",
+        "unable to launch bstrap proxy",
+        "unable to setup a bootstrap proxy",
         "unable to run proxy on {host}",
         "error setting up the bootstrap proxies",
         "error setting up the boostrap proxies",
@@ -74,7 +87,18 @@ export const hydra: Library = {
     {
       likely: ["launcher-failure", "not-fabric"],
       means: "mpiexec does not understand its command line, which may be meant for another MPI.",
-      says: ["match_arg*unrecognized argument", "error parsing parameters"],
+      says: [
+        "match_arg*unrecognized argument",
+        "error parsing parameters",
+        "HYD*unrecognized binding string",
+        "No executable provided. Try -h",
+        "HYD*no executable specified",
+      ],
+    },
+    {
+      likely: ["version-mismatch", "launcher-failure"],
+      means: "mpiexec and a host's proxy come from different installations.",
+      says: ["UI version string does not match proxy version"],
     },
   ],
   endings: [
@@ -83,10 +107,8 @@ export const hydra: Library = {
       means: "The job reached mpiexec's time limit.",
       says: ["APPLICATION TIMED OUT"],
     },
-
     {
-      possible: ["not-fabric", "version-mismatch"],
-      means: "A rank crashed, and the log does not show where.",
+      ...CRASHED,
       says: ["killed by signal 11", "KILLED BY SIGNAL: 11", "EXIT STRING: Segmentation fault", "EXIT CODE: 139"],
     },
     {

@@ -1,7 +1,9 @@
 import type { Library } from "../signature.js";
 import { dapl } from "./dapl.js";
 import { gloo } from "./gloo.js";
+import { hpmpi } from "./hpmpi.js";
 import { hydra } from "./hydra.js";
+import { ibdiags } from "./ibdiags.js";
 import { intelmpi } from "./intelmpi.js";
 import { kernel } from "./kernel.js";
 import { libfabric } from "./libfabric.js";
@@ -33,12 +35,14 @@ export const LIBRARIES: Library[] = [
   hydra,
   intelmpi,
   mvapich,
+  hpmpi,
   dapl,
   libfabric,
   psm,
   verbs,
   rdmacm,
   perftest,
+  ibdiags,
   pmi,
   slurm,
   ssh,

@@ -1,4 +1,5 @@
 import type { Library } from "../signature.js";
+import { RETRY_EXCEEDED } from "../statuses.js";
 
 export const intelmpi: Library = {
   name: "Intel MPI",
@@ -26,6 +27,14 @@ export const intelmpi: Library = {
       fix: "Source Intel MPI's vars.sh, so that FI_PROVIDER_PATH and the library path are set.",
       says: ["libfabric.so*cannot open shared object"],
     },
+    // 8 is DAT_DTO_ERR_TRANSPORT: these are uDAPL's statuses, not those of verbs.
+    { ...RETRY_EXCEEDED, says: ["DTO operation posted for [*:{peer}*completed with error. status=0x8"] },
+    {
+      likely: ["transport-unavailable"],
+      means: "The fabric in use cannot spawn or connect processes.",
+      fix: "Set the variable that the message names.",
+      says: ["MPI startup(): unsupported scenario"],
+    },
   ],
   warnings: [
     {
@@ -49,14 +58,18 @@ export const intelmpi: Library = {
         "fallback device is not enabled",
       ],
     },
+    {
+      possible: ["not-fabric", "dapl-provider-mismatch", "link-degraded", "memlock-limit"],
+      means: "A transfer failed under uDAPL.",
+      says: ["DTO operation posted for*completed with error", "Assertion failed in file*dapl_"],
+    },
   ],
   notices: [
     {
       likely: ["gpudirect-unavailable"],
       means: "The provider cannot send from GPU memory.",
-      says: ["MPI startup(): Warning: GPU RDMA*is not supported"],
+      says: ["MPI startup(): Warning: GPU RDMA*is not supported", "FI_HMEM not detected in provider"],
     },
-
     {
       likely: ["unknown-variable", "transport-unavailable"],
       means: "This Intel MPI does not know a setting.",
@@ -65,6 +78,10 @@ export const intelmpi: Library = {
         "variable has been removed from the product",
         "fabric is unknown or has been removed from the product",
         "Similar variables:",
+        "MPI startup(): Warning: Invalid I_MPI_",
+        "I_MPI_OFI_NIC_LIST will be ignored",
+        "I_MPI_OFI_PROVIDER(*set to different values",
+        "MPI startup(): I_MPI_*is not supported when",
         "I_MPI_PMI_LIBRARY will be ignored",
         "MPI startup(): *shm transport is not supported",
         "MPI startup(): Incorrect*will be ignored",
@@ -105,5 +122,5 @@ export const intelmpi: Library = {
       value: /^(?:ofa|OpenIB)[\w.-]{0,64}/g,
     },
   ],
-  errors: ["MPI startup(): Error", "MPI startup(): failed to load"],
+  errors: ["MPI startup(): Error", "Intel MPI fatal error", "MPI startup(): failed to load"],
 };

@@ -1,5 +1,5 @@
 import type { Library } from "../signature.js";
-import { failed } from "./verbs.js";
+import { failed } from "./call-phrases.js";
 
 export const libfabric: Library = {
   name: "libfabric",

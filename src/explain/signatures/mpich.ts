@@ -6,6 +6,7 @@ export const mpich: Library = {
   debug: "MPIR_CVAR_DEBUG_SUMMARY=1",
   calls: {
     fi_getinfo: [
+      "OFI getinfo() failed",
       "OFI addrinfo() failed",
       "OFI fi_getinfo() failed",
       "OFI fi_getinfo() failure",
@@ -21,6 +22,7 @@ export const mpich: Library = {
       "unable to connect to*exhausted all endpoints",
       "MPIDU_Socki_handle_connect*connection failure",
       "unable to establish connection to rank {peerRank}",
+      "[ch3:sock] failed to conn",
     ],
     shm_open: ["unable to allocate shared memory", "MPIDU_shm_seg_commit*failed", "MPIDU_Init_shm*failed"],
   },
@@ -29,14 +31,18 @@ export const mpich: Library = {
       likely: ["bootstrap-interface", "launcher-failure"],
       means: "The host's own name does not resolve to an address.",
       fix: "Put the host's name in /etc/hosts or DNS.",
-      says: ["gethostbyname failed", "GetSockInterfaceAddr*fail", "The network interface*not found"],
+      says: [
+        "gethostbyname failed",
+        "GetSockInterfaceAddr*fail",
+        "The network interface*not found",
+        "[ch3:sock] hostname lookup failed",
+      ],
     },
     {
       likely: ["transport-unavailable", "no-rdma-device"],
       means: "The network module or provider that was asked for is not there.",
       says: [
         "Unable to find a network module",
-
         "No valid libfabric provider",
         "OFI Provider name does not match",
         "Invalid netmod",
@@ -55,12 +61,43 @@ export const mpich: Library = {
     {
       likely: ["memlock-limit", "resource-exhausted", "transport-unavailable"],
       means: "An endpoint could not be opened for want of locked memory.",
-      says: ["OFI*failed*Cannot allocate memory"],
+      says: ["OFI *failed*Cannot allocate memory"],
     },
     {
       likely: ["resource-exhausted", "memlock-limit"],
       means: "The adapter has no endpoints left.",
-      says: ["OFI*failed*No space left on device", "OFI*failed*Device or resource busy"],
+      says: ["OFI *failed*No space left on device", "OFI *failed*Device or resource busy"],
+    },
+    {
+      possible: ["transport-unavailable", "unsupported-adapter", "version-mismatch"],
+      means: "The libfabric provider lacks something that MPI needs.",
+      says: ["OFI *failed (*Function not implemented", "OFI *failed (*Operation not supported"],
+    },
+    {
+      possible: ["bootstrap-interface", "subnet-mismatch", "not-fabric"],
+      means: "libfabric could not reach a peer at the address that it gave.",
+      says: [
+        "OFI *failed (*No route to host",
+        "OFI *failed (*Network is unreachable",
+        "OFI *failed (*Connection timed out",
+        "OFI *failed (*Connection refused",
+      ],
+    },
+    {
+      possible: ["launcher-failure", "version-mismatch", "bootstrap-interface"],
+      means: "A peer's address came through the launcher in a form that this build cannot read.",
+      says: [
+        "Missing ifname or invalid host/port description in business card",
+        "Missing hostname or invalid host/port description in business card",
+        "Missing port or invalid host/port description in business card",
+        "Invalid business card",
+      ],
+    },
+    {
+      likely: ["transport-unavailable", "not-fabric"],
+      means: "The kernel does not let ranks read each other's memory.",
+      fix: "Turn cross-memory attach off in the MPI library, or give the container CAP_SYS_PTRACE.",
+      says: ["process_vm_readv*Operation not permitted", "I_MPI_SHM_CMA=*CMA is not available"],
     },
   ],
   endings: [
@@ -85,6 +122,10 @@ export const mpich: Library = {
         "Buffers must not be aliased",
         "Attempting to use an MPI routine",
         "Too many communicators",
+        "Unable to allocate*bytes of memory for",
+        "Invalid group, error stack",
+        "Invalid argument, error stack",
+        "Cannot call MPI_INIT or MPI_INIT_THREAD more than once",
         "bytes received but buffer size is",
       ],
     },
@@ -96,13 +137,11 @@ export const mpich: Library = {
       means: "A check failed in the TCP code, as when a host's name resolves to a wrong address.",
       says: ["Assertion failed in file*socksm.c"],
     },
-
     {
       possible: ["shm-too-small", "not-fabric", "version-mismatch"],
       means: "A check failed in the shared-memory code, as when /dev/shm is full.",
-      says: ["Assertion failed in file*_shm"],
+      says: ["Assertion failed in file*_shm", "Assertion failed in file*/shm/"],
     },
-
     {
       possible: ["bootstrap-interface", "not-fabric", "launcher-failure"],
       means: "A TCP connection to a rank failed: its address is wrong, or it died.",
@@ -127,8 +166,15 @@ export const mpich: Library = {
         "OFI call domain failed",
         "OFI resource bind failed",
         "OFI call ep_enable failed",
-
         "OFI event queue create failure",
+        "OFI domain open failure",
+        "OFI fabric open failure",
+        "OFI endpoint enable failed",
+        "OFI address vector open failed",
+        "OFI resource bind failure",
+        "OFI Counter open failed",
+        "OFI event counter create failed",
+        "OFI get endpoint name failed",
       ],
     },
     {
@@ -142,7 +188,7 @@ export const mpich: Library = {
       says: ["OFI poll failed", "OFI tagged*failed", "OFI call*failed"],
     },
     {
-      possible: ["transport-unavailable", "no-rdma-device", "launcher-failure"],
+      possible: ["transport-unavailable", "no-rdma-device", "launcher-failure", "version-mismatch"],
       vague: true,
       means: "MPI_Init failed, and the reason is not in these lines.",
       says: ["Fatal error in*_Init", "channel initialization failed"],

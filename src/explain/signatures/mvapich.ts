@@ -1,4 +1,6 @@
+import { CRASHED } from "../backtrace.js";
 import type { Library } from "../signature.js";
+import { RETRY_EXCEEDED } from "../statuses.js";
 
 export const mvapich: Library = {
   name: "MVAPICH",
@@ -11,7 +13,6 @@ export const mvapich: Library = {
   calls: {
     ibv_create_ah: ["Fail to create address handle"],
     ibv_query_device: ["Error getting HCA attributes"],
-
     ibv_open_device: ["Failed to open HCA", "Failed to open the HCA context"],
     ibv_alloc_pd: ["Failed to alloc pd"],
     ibv_create_cq: ["Error allocating CQ"],
@@ -24,6 +25,7 @@ export const mvapich: Library = {
       "Error creating qp on hca 0",
     ],
     ibv_modify_qp: ["Could not modify rdma qp", "Could not modify boot qp"],
+    connect: ["connect [mt_checkin]"],
   },
   completions: [
     "Got completion with error {status}*dest rank={peerRank}",
@@ -38,20 +40,17 @@ export const mvapich: Library = {
       means: "A setting asks for something that this build lacks.",
       says: ["XRC support is not configured", "MVAPICH2 only has support for*HCAs in this build"],
     },
-
     {
       likely: ["unsupported-adapter", "version-mismatch"],
       means: "This MVAPICH does not know the port's width or speed.",
       says: ["Invalid link speed", "Invalid link width"],
     },
-
     {
       likely: ["transport-unavailable", "not-fabric"],
       means: "The kernel does not let ranks read each other's memory.",
       fix: "Set MV2_SMP_USE_CMA=0 or MV2_SMP_USE_LIMIC2=0.",
       says: ["CMA is not available. Set", "LiMIC2 device does not exist"],
     },
-
     {
       possible: ["address-file", "rdma-cm-multirail", "rdma-cm-no-address"],
       means:
@@ -69,7 +68,11 @@ export const mvapich: Library = {
       likely: ["not-fabric", "launcher-failure"],
       means: "The ranks could not be bound to cores.",
       fix: "Set MV2_ENABLE_AFFINITY=0, or correct the CPU mapping.",
-      says: ["Error parsing CPU mapping string"],
+      says: [
+        "Error parsing CPU mapping string",
+        "MV2_ENABLE_AFFINITY: oversubscribed cores",
+        "CPU_BINDING_PRIMITIVE: ",
+      ],
     },
     {
       likely: ["rdma-cm-multirail"],
@@ -84,12 +87,17 @@ export const mvapich: Library = {
     {
       likely: ["port-down", "link-layer-mismatch", "no-subnet-manager"],
       means: "Fewer ports are ACTIVE than the job needs.",
-      says: ["Not enough ports are in active state", "Not enough port is in active state"],
+      says: [
+        "Not enough ports are in active state",
+        "Not enough port is in active state",
+        "could not find active port",
+        "user specified port*or not ACTIVE",
+      ],
     },
     {
       likely: ["no-rdma-device", "provider-missing"],
       means: "MVAPICH found no adapter.",
-      says: ["No HCAs found on the system", "HCA not found on the system"],
+      says: ["No HCAs found on the system", "HCA not found on the system", "cannot retrieve hca device"],
     },
     {
       likely: ["device-missing"],
@@ -123,8 +131,8 @@ export const mvapich: Library = {
     },
     {
       likely: ["mtu-mismatch"],
-      means: "MV2_DEFAULT_MTU is more than the port offers.",
-      says: ["Active MTU is*MV2_DEFAULT_MTU set to"],
+      means: "MV2_DEFAULT_MTU does not fit the port, or the connection messages.",
+      says: ["Active MTU is*MV2_DEFAULT_MTU set to", "sizeof cm_msg*>= rdma_default_mtu"],
     },
     {
       likely: ["resource-exhausted"],
@@ -145,19 +153,35 @@ export const mvapich: Library = {
     {
       likely: ["unsupported-adapter"],
       means: "This build is not for this adapter.",
-      says: ["QLogic IB cards*detected in system", "HCA does not support XRC"],
+      says: [
+        "QLogic IB cards*detected in system",
+        "HCA does not support XRC",
+        "re-configure the library with the '--with-device=ch3:",
+      ],
     },
     {
       likely: ["launcher-failure", "bootstrap-interface"],
       means: "mpirun_rsh could not start mpispawn on every host.",
-      says: ["mpispawn: No such file", "mpispawn: command not found"],
+      says: [
+        "mpispawn: No such file",
+        "mpispawn: command not found",
+        "No hostfile specified and no supported RM detected",
+        "Can't open hostfile",
+        "No host found in hostfile",
+        "Without hostfile option, hostnames must be specified",
+      ],
     },
+    {
+      possible: ["port-down", "mixed-adapters", "device-missing"],
+      means: "The hosts use different numbers of rails.",
+      says: ["mismatch in number of rails"],
+    },
+    { ...RETRY_EXCEEDED, says: ["UD reliability error. Exceeded max retries"] },
   ],
   endings: [
     {
       block: true,
-      possible: ["not-fabric", "version-mismatch"],
-      means: "A rank crashed, and the log does not show where.",
+      ...CRASHED,
       says: ["Caught error: Segmentation fault"],
     },
   ],
@@ -172,6 +196,16 @@ export const mvapich: Library = {
       means: "Not every mpispawn reported back.",
       says: ["Error in init phase"],
     },
+    {
+      possible: ["resource-exhausted", "port-down", "no-rdma-device"],
+      means: "PSM could not open an endpoint under MVAPICH.",
+      says: ["MV2_WARNING: Failed to open an end-point", "_ep_open failed with error"],
+    },
+    {
+      possible: ["no-rdma-device", "port-down", "provider-missing", "device-permission"],
+      means: "MVAPICH could not open an adapter.",
+      says: ["): rdma_open_hca", ".: rdma_open_hca"],
+    },
   ],
   notices: [
     {
@@ -179,13 +213,11 @@ export const mvapich: Library = {
       means: "The hosts have unlike adapters.",
       says: ["deemed unusable due to heterogeneity"],
     },
-
     {
       likely: ["unknown-variable"],
       means: "A setting has a value that MVAPICH does not accept.",
       says: ["Wrong value specified for MV2_", "Value for MV2_*must either be", "Invalid rdma cm arp timeout value"],
     },
-
     {
       likely: ["unknown-variable"],
       means: "MVAPICH2 has not read MV2_USE_RDMAOE since 1.8.",
@@ -211,6 +243,7 @@ export const mvapich: Library = {
   fallout: [
     "MPI process died?",
     "desc error in msg",
+    "Unexpected End-Of-File on file descriptor",
     "MPI process (rank:*terminated with signal",
     "MPI process (rank:*exited with status",
     "mpispawn_*from node {peer}*aborted",

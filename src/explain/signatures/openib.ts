@@ -1,5 +1,17 @@
-import type { Library } from "../signature.js";
-import { RETRY_EXCEEDED } from "../statuses.js";
+import type { CauseId } from "../../model/causes.js";
+import type { Library, Verdict, Wording } from "../signature.js";
+import { RECEIVER_NOT_READY, RETRY_EXCEEDED } from "../statuses.js";
+
+/** Healthy jobs print this too, so it only picks among the causes of a later failure. */
+const NO_CONNECTION_MANAGER = [
+  "No OpenFabrics connection schemes reported that they were able to be",
+  "CPCs attempted:",
+];
+
+/** mpirun prints a help text once and then counts it by its topic. A log may hold only the count. */
+function repeated(topic: string, cause: CauseId, finding: string): Wording & Verdict {
+  return { possible: [cause], means: `A rank, on this host or another, found ${finding}.`, says: [`.txt / ${topic}`] };
+}
 
 /** Open MPI's own verbs transport, up to 4.1. */
 export const openib: Library = {
@@ -30,19 +42,17 @@ export const openib: Library = {
       means: "These verbs libraries are too old for iWARP under Open MPI.",
       says: ["does not support iWARP devices with this version of OFED"],
     },
-
     {
       block: true,
       possible: ["rdma-cm-no-address", "subnet-mismatch", "arp-flux"],
       means: "RDMA CM could not connect two ranks.",
-      says: ["The RDMA CM returned an event error while attempting"],
+      says: ["The RDMA CM returned an event error while attempting", "received an RDMA CM connect"],
     },
     {
       block: true,
       likely: ["receive-queue-mismatch", "mixed-adapters"],
       means: "Open MPI holds that the receive queues of two adapters differ.",
       says: [
-        "The Open MPI receive queue configuration for the OpenFabrics devices",
         "receive queue configuration for the OpenFabrics",
         "detected two devices on a single server that have different",
       ],
@@ -104,9 +114,19 @@ export const openib: Library = {
     },
     {
       block: true,
-      possible: ["receive-queue-mismatch", "resource-exhausted", "not-fabric"],
-      means: "The peer had no receive buffer posted.",
+      ...RECEIVER_NOT_READY,
       says: ['"receiver not ready" retry count on a'],
+    },
+    {
+      likely: ["unknown-variable"],
+      means: "Settings of the openib BTL contradict each other, or name what does not exist.",
+      says: ["more than one of the btl_openib_if_include", "An invalid CPC name was specified"],
+    },
+    {
+      possible: ["link-degraded", "port-down"],
+      means: "The adapter vanished while the job ran.",
+      block: true,
+      says: ["The RDMA CM returned that the device Open MPI was trying to use"],
     },
   ],
   warnings: [
@@ -124,13 +144,6 @@ export const openib: Library = {
     },
     {
       block: true,
-      likely: ["rdma-cm-no-address", "transport-unavailable", "link-layer-mismatch"],
-      means: "No connection manager works on this port. RoCE and iWARP need RDMA CM, and so an IP address.",
-      fix: "Give the port an IP address and set btl_openib_cpc_include=rdmacm, or use UCX (--mca btl ^openib).",
-      says: ["No OpenFabrics connection schemes reported that they were able to be", "CPCs attempted:"],
-    },
-    {
-      block: true,
       likely: ["memlock-limit"],
       means: "Only part of the host's memory can be registered.",
       fix: "Make `ulimit -l` unlimited, and on mlx4 raise the module's log_num_mtt.",
@@ -142,6 +155,24 @@ export const openib: Library = {
       means: "GPUDirect RDMA was asked for, but the build or the driver lacks it.",
       says: ["You requested to run with CUDA GPU Direct RDMA support but"],
     },
+    {
+      likely: ["rdma-cm-no-address"],
+      means: "The port has no IP address, which RDMA CM needs.",
+      block: true,
+      says: ["an OpenFabrics device does not have an IP address"],
+    },
+    {
+      likely: ["memlock-limit", "resource-exhausted"],
+      means: "Open MPI could not set up its start-up channel on the adapter, and goes on without it.",
+      block: true,
+      says: ["Failed to create a completion queue (CQ):", "Failed to register memory region (MR):"],
+    },
+    {
+      possible: ["unsupported-adapter", "memlock-limit", "version-mismatch"],
+      means: "The adapter refused the queue pair of Open MPI's start-up channel, which goes on without it.",
+      block: true,
+      says: ["Failed to create a queue pair (QP):"],
+    },
   ],
   notices: [
     {
@@ -152,7 +183,6 @@ export const openib: Library = {
         "An invalid value was given for btl_openib_ipaddr",
       ],
     },
-
     {
       block: true,
       likely: ["unsupported-adapter"],
@@ -172,6 +202,35 @@ export const openib: Library = {
       means: "The receive queues do not fit the largest message.",
       says: ["The largest queue pair buffer size specified in the"],
     },
+    {
+      block: true,
+      likely: ["rdma-cm-no-address", "transport-unavailable", "link-layer-mismatch"],
+      means: "No connection manager works on this port. RoCE and iWARP need RDMA CM, and so an IP address.",
+      fix: "Give the port an IP address and set btl_openib_cpc_include=rdmacm, or use UCX (--mca btl ^openib).",
+      says: NO_CONNECTION_MANAGER,
+    },
+    {
+      possible: ["no-rdma-device", "port-down", "unsupported-adapter"],
+      means: "Open MPI found no adapter that it can use.",
+      block: true,
+      says: [
+        "No OpenFabrics devices of the right type were found",
+        "detected a failure in a basic verbs function call",
+        "there are UD-capable Verbs devices on your",
+      ],
+    },
+    {
+      possible: ["receive-queue-mismatch", "unsupported-adapter"],
+      means: "The file of device parameters is missing, so the default receive queues apply.",
+      says: ["(openib) BTL component was unable to find or"],
+    },
+    repeated("no device params found", "unsupported-adapter", "no parameters for its adapter"),
+    repeated("btl:no-nics", "no-rdma-device", "no RDMA device"),
+    repeated("no active ports found", "port-down", "no ACTIVE port"),
+    repeated("no cpcs for port", "rdma-cm-no-address", "no connection manager for a port"),
+    repeated("nonexistent port", "device-missing", "no device of the name given"),
+    repeated("init-fail-no-mem", "memlock-limit", "too little locked memory"),
+    repeated("reg mem limit low", "memlock-limit", "too little locked memory"),
   ],
   harmless: [
     {
@@ -184,5 +243,16 @@ export const openib: Library = {
       because: "Open MPI 4 leaves InfiniBand to UCX. --mca btl ^openib silences it.",
     },
   ],
-  errors: ["btl_openib*errno says", "[btl_openib", "[connect/btl_openib"],
+  errors: [
+    "btl_openib*errno says",
+    ...["error", "fail", "unable", "could not"].map((word) => `btl_openib_*] *${word}`),
+  ],
+  clues: [
+    { says: NO_CONNECTION_MANAGER, favours: ["rdma-cm-no-address"], decisive: true },
+    {
+      says: ["rdmacm CPC only supported when the first QP is a PP QP"],
+      favours: ["receive-queue-mismatch"],
+      decisive: true,
+    },
+  ],
 };

@@ -1,4 +1,11 @@
+import { CRASHED } from "../backtrace.js";
 import type { Library } from "../signature.js";
+
+/** Healthy jobs print this too, so it only picks among the causes of a later failure. */
+const NO_INTERFACES = [
+  "A high-performance Open MPI point-to-point messaging module",
+  "was unable to find any relevant network interfaces",
+];
 
 /** Open MPI 1.8 to 5, without its openib BTL and its launcher. A phrase stays within one line of a help text. */
 export const openmpi: Library = {
@@ -13,6 +20,7 @@ export const openmpi: Library = {
   calls: {
     bind: ["bind on local address*failed", "btl_tcp*bind() failed"],
     fi_getinfo: ["mtl_ofi*fi_getinfo failed"],
+    ibv_reg_mr: ["Open MPI failed to register your buffer"],
   },
   faults: [
     {
@@ -20,19 +28,16 @@ export const openmpi: Library = {
       means: "A buffer is not valid, or is GPU memory that this build cannot handle.",
       says: ["Read -1, expected*errno = 14"],
     },
-
     {
       likely: ["resource-exhausted", "transport-unavailable"],
       means: "The provider has fewer contexts than the host has ranks.",
       says: ["Number of local ranks exceed the number of available OFI contexts"],
     },
-
     {
       likely: ["transport-unavailable", "unknown-variable"],
       means: "A setting names a component that this version has dropped.",
       says: ["BTL is no longer available in Open MPI"],
     },
-
     {
       block: true,
       likely: ["bootstrap-interface"],
@@ -48,6 +53,7 @@ export const openmpi: Library = {
       says: [
         "detected an inbound MPI TCP connection request from a peer",
         "received unexpected process identifier",
+        "accepted a TCP connection but did not receive the",
         "accepted a TCP connection from what appears to be a",
         "failed to handshake with a connecting peer MPI",
         "Unable to find reachable pairing between local and remote interfaces",
@@ -61,7 +67,17 @@ export const openmpi: Library = {
     },
     {
       block: true,
-      likely: ["transport-unavailable", "subnet-mismatch", "no-rdma-device", "port-down", "unsupported-adapter"],
+      likely: [
+        "transport-unavailable",
+        "subnet-mismatch",
+        "unsupported-adapter",
+        "no-rdma-device",
+        "port-down",
+        "rdma-cm-no-address",
+        "receive-queue-mismatch",
+        "bootstrap-interface",
+        "device-missing",
+      ],
       means: "No transport that is enabled joins two of the ranks.",
       says: [
         "At least one pair of MPI processes are unable to reach each other",
@@ -88,6 +104,8 @@ export const openmpi: Library = {
         "An invalid value was supplied for an",
         "MCA framework parameters can only take a single negation",
         "Two mutually-exclusive MCA variables",
+        "Two mutually-exclusive MCA parameters",
+        "MCA parameter in the*BTL was set to a value",
       ],
     },
     {
@@ -100,7 +118,7 @@ export const openmpi: Library = {
       block: true,
       possible: ["shm-too-small", "resource-exhausted", "not-fabric"],
       means: "Shared memory could not be set up.",
-      says: ["A system call failed during*shared memory"],
+      says: ["A system call failed during*shared memory", "A system call failed during sm BTL"],
     },
     {
       block: true,
@@ -119,13 +137,14 @@ export const openmpi: Library = {
         "undefined symbol: opal_",
         "undefined symbol: orte_",
         "undefined symbol: mca_",
+        "received different version from peer",
       ],
     },
     {
       block: true,
       possible: ["port-down", "no-rdma-device", "resource-exhausted"],
-      means: "PSM could not open the adapter.",
-      says: ["was unable to open an endpoint. Please make sure"],
+      means: "PSM or MXM could not open the adapter.",
+      says: ["was unable to open an endpoint. Please make sure", "MXM was unable to create an endpoint"],
     },
     {
       block: true,
@@ -144,12 +163,21 @@ export const openmpi: Library = {
       means: "This Open MPI was built without the GPU support asked for.",
       says: ["The user requested CUDA support with"],
     },
+    {
+      likely: ["transport-unavailable", "not-fabric"],
+      means: "The transport in use lacks something that the program or a setting asks for.",
+      says: [
+        "OSC pt2pt component does not support MPI_THREAD_MULTIPLE",
+        "Scalable Endpoint feature is enabled by the user but it is not",
+        "bigger than supported by selected transport",
+        "User specified an accelerator component via",
+      ],
+    },
   ],
   endings: [
     {
       block: true,
-      possible: ["not-fabric", "version-mismatch", "transport-unavailable"],
-      means: "A rank crashed, and the log does not show where.",
+      ...CRASHED,
       says: [
         "Signal: Segmentation fault",
         "Signal: Floating point exception",
@@ -167,7 +195,7 @@ export const openmpi: Library = {
     {
       possible: ["not-fabric", "launcher-failure"],
       means: "The program gave up, or ended without MPI_Finalize.",
-      says: ["MPI_ABORT was invoked on rank {rank}", "node {host}*exiting improperly"],
+      says: ["MPI_ABORT was invoked on rank {rank}", "node {host}*exiting improperly", 'node {host}*calling "abort"'],
     },
     {
       likely: ["not-fabric"],
@@ -192,6 +220,10 @@ export const openmpi: Library = {
         "MPI_ERR_GROUP",
         "MPI_ERR_DIMS",
         "MPI_ERR_TOPOLOGY",
+        "MPI_ERR_NO_MEM",
+        "MPI_ERR_RMA_",
+        "MPI_Init or MPI_Init_thread twice is erroneous",
+        "after calling MPI_Finalize is erroneous",
       ],
     },
   ],
@@ -207,13 +239,9 @@ export const openmpi: Library = {
       ],
     },
     {
-      block: true,
-      likely: ["no-rdma-device", "tcp-fallback", "provider-missing"],
-      means: "Open MPI found no RDMA device, and uses another transport.",
-      says: [
-        "A high-performance Open MPI point-to-point messaging module",
-        "was unable to find any relevant network interfaces",
-      ],
+      possible: ["bootstrap-interface"],
+      means: "Open MPI cannot list this host's IP interfaces.",
+      says: ["opal_ifinit: unable to find network interfaces", "opal_ifinit: ioctl(SIOCGIFCONF) failed"],
     },
   ],
   symptoms: [
@@ -248,7 +276,7 @@ export const openmpi: Library = {
       says: ["Failed to receive UCX worker address", "OFI MTL was not able to find endpoint information"],
     },
     {
-      possible: ["transport-unavailable", "launcher-failure", "version-mismatch"],
+      possible: ["transport-unavailable", "launcher-failure", "version-mismatch", "no-rdma-device"],
       vague: true,
       means: "MPI_Init failed, and the reason is not in these lines.",
       says: [
@@ -259,6 +287,17 @@ export const openmpi: Library = {
         "It looks like opal_init failed",
       ],
     },
+    {
+      possible: ["transport-unavailable", "subnet-mismatch", "bootstrap-interface", "not-fabric"],
+      means: "UCX has no transport that reaches a peer.",
+      vague: true,
+      says: ["pml_ucx.c*ucp_ep_create*Destination is unreachable"],
+    },
+    {
+      possible: ["bootstrap-interface", "link-degraded", "mtu-mismatch", "not-fabric"],
+      means: "A TCP connection between ranks stopped carrying data.",
+      says: ["mca_btl_tcp_frag_*failed: Connection timed out", "mca_btl_tcp_frag_*failed: No route to host"],
+    },
   ],
   notices: [
     {
@@ -266,13 +305,14 @@ export const openmpi: Library = {
       means: "Open MPI found no UCX transport that it accepts, and goes on without UCX.",
       says: ["common_ucx.c*support level is none"],
     },
-
     {
       block: true,
       likely: ["unknown-variable"],
       means: "An MCA parameter is deprecated or overridden.",
       says: [
         "A deprecated MCA variable value was specified",
+        "A deprecated MCA parameter value was specified",
+        "Unable to locate the variable file",
         "A user-supplied value attempted to",
         "could not find environment variable",
       ],
@@ -283,6 +323,27 @@ export const openmpi: Library = {
       says: ["component_repository_open: unable to open", "component_find: unable to open"],
     },
     { likely: ["version-mismatch"], means: "Open MPI finds this UCX too old.", says: ["UCX version*is too old"] },
+    {
+      block: true,
+      likely: ["no-rdma-device", "tcp-fallback", "provider-missing"],
+      means: "Open MPI found no RDMA device, and uses another transport.",
+      says: NO_INTERFACES,
+    },
+    {
+      possible: ["no-rdma-device", "device-missing", "port-down"],
+      means: "HCOLL found no adapter to use, and Open MPI runs the collectives itself.",
+      says: ["You must specify a valid HCA device by setting"],
+    },
+    {
+      possible: ["transport-unavailable"],
+      means: "This UCX is built without threads, so Open MPI goes on without it.",
+      says: ["UCP worker does not support MPI_THREAD_MULTIPLE"],
+    },
+    {
+      possible: ["transport-unavailable", "version-mismatch"],
+      means: "Open MPI's UCX component did not load.",
+      says: ["unable to open*mca_pml_ucx*cannot open shared object"],
+    },
   ],
   fallout: [
     "Process received signal",
@@ -302,13 +363,18 @@ export const openmpi: Library = {
       says: ["ml_discover_hierarchy exited with error", "is not available but requested in hierarchy"],
       because: "HCOLL steps aside, and Open MPI runs the collectives itself.",
     },
-
     {
       says: ["OSC UCX component priority set inside component query failed"],
       because: "Another component does the one-sided calls.",
     },
     {
-      says: ["ORTE_ERROR_LOG*show_help.c", "sent help message"],
+      says: [
+        "ORTE_ERROR_LOG*show_help.c",
+        "sent help message*ib port not selected",
+        "sent help message*error in device init",
+        "sent help message*warn-fork",
+        "sent help message*cma-permission-denied",
+      ],
       because: "It concerns only how Open MPI gathers its help messages.",
     },
     {
@@ -321,16 +387,23 @@ export const openmpi: Library = {
         "The default btl_vader_single_copy_mechanism CMA is",
         "failed to open the /dev/knem device",
         "Could not generate an xpmem segment id",
+        "kernel knem support was requested",
       ],
       because: "Ranks on one host copy through shared memory instead.",
     },
     {
-      says: [
-        "detected multiple equidistant NICs",
-        "will create a shared memory backing file in a",
-        "unable to open*cuda*(ignored)",
-      ],
+      says: ["detected multiple equidistant NICs", "will create a shared memory backing file in a"],
       because: "It is advice, and the job goes on.",
     },
+    {
+      says: ["cuda", "usnic", "_tm", "_lsf", "lustre", "gpfs", "hcoll", "fca", "mxm", "yalla", "_psm"].map(
+        (component) => `unable to open*${component}*(ignored)`,
+      ),
+      because: "The component is for software or hardware that this host need not have.",
+    },
+  ],
+  clues: [
+    { says: NO_INTERFACES, favours: ["no-rdma-device"], decisive: true },
+    { says: ["Error: Cannot allocate memory"], favours: ["memlock-limit"] },
   ],
 };

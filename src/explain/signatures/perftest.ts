@@ -8,11 +8,13 @@ export const perftest: Library = {
   },
   calls: {
     ibv_query_device: [
+      "Unable to query port*attributes",
+      "Failed to query device props",
+      "Couldn't get port info",
       "Error when trying to query port",
       "Failed to query device attributes",
       "Failed to query device capabilities",
     ],
-
     ibv_reg_mr: ["Couldn't allocate MR", "Failed to create MR"],
     ibv_create_qp: ["Couldn't create rdma*QP"],
     ibv_modify_qp: ["Unable to Connect the HCA's through the link"],
@@ -32,9 +34,13 @@ export const perftest: Library = {
         "OOO unsupported by HCA",
         "Packet Pacing isn't supported",
         "ODP*is not supported for",
+        "The device isn't ODP capable",
+        "doesn't support implicit ODP",
+        "Device doesn't support dm allocation",
+        "is not supported with this EFA device",
+        "Link layer on port*is Unknown",
       ],
     },
-
     {
       likely: ["gid-mismatch", "link-layer-mismatch"],
       means: "One side's GID is an IPv4 address and the other's is not.",
@@ -48,7 +54,7 @@ export const perftest: Library = {
     {
       likely: ["device-missing", "no-rdma-device"],
       means: "The device that was named is not there.",
-      says: ["IB device {device}*not found"],
+      says: ["IB device {device}*not found", "IB device {device}*wasn't found"],
     },
     { likely: ["port-down", "no-subnet-manager"], means: "The port is not ACTIVE.", says: ["Port number*state is"] },
     {
@@ -66,6 +72,8 @@ export const perftest: Library = {
         "Couldn't allocate MR with error=95",
         "DMABUF requested but not supported",
         "OFED stack does not support DMA-BUF",
+        "Failed to export dmabuf",
+        "No data direct support",
       ],
     },
     {
@@ -77,12 +85,29 @@ export const perftest: Library = {
         "Failed to exchange Page Size data",
         "Failed to exchange Cache Line Size data",
         "Failed to exchange negotiation parameters",
+        " mismatch: local=*, remote=",
       ],
     },
     {
       possible: ["rdma-cm-no-address", "subnet-mismatch", "not-fabric"],
       means: "RDMA CM could not connect.",
       says: ["Unexpected CM event bl blka", "times ADDR_ERROR"],
+    },
+    {
+      likely: ["mtu-mismatch", "not-fabric"],
+      means: "A datagram is larger than the MTU.",
+      says: ["Requested size larger than port MTU", "Max message size in UD cannot be greater than MTU"],
+    },
+    {
+      likely: ["resource-exhausted", "shm-too-small"],
+      means: "No huge pages, or no System V segments, are left.",
+      says: ["Failed to allocate hugepages"],
+    },
+    {
+      possible: ["device-permission", "no-rdma-device", "port-down"],
+      means: "perftest could not set up the device.",
+      vague: true,
+      says: ["Couldn't get context for the device"],
     },
   ],
   symptoms: [
@@ -91,7 +116,6 @@ export const perftest: Library = {
       means: "The other side's packets never arrived.",
       says: ["Did not get Message for 120 Seconds"],
     },
-
     {
       possible: ["bootstrap-interface", "not-fabric"],
       means: "The TCP connection between the two sides failed.",
@@ -121,13 +145,14 @@ export const perftest: Library = {
     "Unable to read from socket/rdma_cm",
     "Unable to write to socket/rdma_cm",
     "Unable to perform rdma_",
+    "Unable to read to socket/rdam_cm",
+    "Couldn't set the link layer",
   ],
   harmless: [
     {
       says: ["Failed to disconnect RDMA CM"],
       because: "The test is over by then.",
     },
-
     { says: ["Conflicting CPU frequency values detected"], because: "It concerns only the precision of the timing." },
   ],
   clues: [
@@ -144,6 +169,18 @@ export const perftest: Library = {
       likely: ["mtu-mismatch"],
       means: "The MTU asked for is more than the port offers.",
       says: ["Requested mtu is higher than active mtu"],
+    },
+    {
+      possible: ["unsupported-adapter"],
+      means: "This perftest does not know the adapter, and sends nothing inline.",
+      says: ["Device not recognized to implement inline feature"],
+    },
+  ],
+  endings: [
+    {
+      likely: ["not-fabric"],
+      means: "perftest does not accept its options, or was built without them.",
+      says: ["Parser function exited with Error"],
     },
   ],
 };

@@ -10,9 +10,9 @@ export const pmi: Library = {
         "PMIX stopped checking at the first component",
         "It looks like pmix_init failed",
         "pmix_psec_base_open failed",
+        "unable to find any usable plugins for the",
       ],
     },
-
     {
       likely: ["launcher-failure", "version-mismatch"],
       means: "The library and the launcher do not speak the same PMI.",
@@ -29,7 +29,8 @@ export const pmi: Library = {
         "PMI server not found",
         "PMII_singinit: execv failed",
         "PMI2_Job_GetId failed",
-        "write_line error; fd=-1",
+        "error; fd=*buf=:cmd=init",
+        "error; fd=*buf=:cmd=get_",
         "unsupported PMI version",
         "PMI_Init*return code",
         "Unable to load PMI",
@@ -50,7 +51,14 @@ export const pmi: Library = {
     {
       likely: ["version-mismatch", "launcher-failure"],
       means: "The launcher and the ranks use PMIx versions that cannot read each other's messages.",
-      says: ["PMIX ERROR*UNPACK", "PMIX ERROR*PACK-MISMATCH", "undefined symbol: pmix_"],
+      says: [
+        "PMIX ERROR*UNPACK",
+        "PMIX ERROR*PACK-MISMATCH",
+        "undefined symbol: pmix_",
+        "UNPACK-PMIX-VALUE: UNSUPPORTED TYPE",
+        "UNPACK-OPAL-VALUE: UNSUPPORTED TYPE",
+        "symbol lookup error*libpmi",
+      ],
     },
   ],
   symptoms: [
@@ -65,9 +73,18 @@ export const pmi: Library = {
         "PMIx_Fence failed",
         "PMIx_Get returned",
         "PMI_KVS_Get failed",
-        "PMI2 KVS_Fence failed",
         "PMI2 GetJobAttr failed",
         "PMI_process_mapping attribute not found",
+        "PMI2 KVS_*failed",
+        "PMI2 *NodeAttr failed",
+        "PMI2_*returned",
+        "PMIx_Resolve_*returned",
+        "PMI_Barrier failed",
+        "PMI_KVS_Put failed",
+        "PMI_Get_*returned",
+        "Assertion failed in file*mpir_localproc",
+        "Assertion failed in file*nodemap",
+        "Assertion failed in file*pmi",
       ],
     },
     {
@@ -76,5 +93,20 @@ export const pmi: Library = {
       says: ["PMIX ERROR*OUT-OF-RESOURCE", "PMIX ERROR*NOMEM"],
     },
   ],
-  fallout: ["PMIX ERROR*UNREACHABLE in file*server", "PMIX ERROR*LOST", "write_line error; fd=", "readline failed"],
+  fallout: [
+    "PMIX ERROR*UNREACHABLE in file*server",
+    "PMIX ERROR*LOST",
+    "write_line error; fd=",
+    "PMIU_write error; fd=",
+    "readline failed",
+  ],
+  notices: [
+    {
+      possible: ["version-mismatch", "launcher-failure"],
+      means:
+        "PMIx cannot use its shared store, as when the launcher has another version. It falls back to a slower one.",
+      fix: "Set PMIX_MCA_gds=hash, or use one PMIx version in the launcher and the ranks.",
+      says: ["PMIX ERROR: ERROR in file*gds_ds12_lock"],
+    },
+  ],
 };

@@ -10,8 +10,12 @@ export const psm: Library = {
       "Run fewer ranks on a host, let them share contexts (PSM2_SHAREDCONTEXTS), and end processes that earlier jobs left.",
   },
   calls: {
-    shm_open: ["shared memory object in shm_open", "PSM could not set up shared memory segment"],
-
+    shm_open: [
+      "shared memory object in shm_open",
+      "Error setting size of shared memory object",
+      "Error mmapping*shared memory",
+      "PSM could not set up shared memory segment",
+    ],
     ibv_create_qp: ["Unable to create UD QP", "Unable to create RC QP", "Unable to create SRQ on"],
     ibv_create_cq: ["Unable to create send CQ", "Unable to create recv CQ"],
     ibv_alloc_pd: ["Unable to alloc PD on"],
@@ -23,9 +27,8 @@ export const psm: Library = {
       possible: ["transport-unavailable", "unsupported-adapter", "memlock-limit", "no-rdma-device"],
       means: "PSM3 could not open an adapter, as when libfabric picks it for one that it does not suit.",
       fix: "Choose another provider with FI_PROVIDER, or on one host set PSM3_DEVICES=self,shm.",
-      says: ["PSM3 can't open nic unit", "Unable to initialize verbs"],
+      says: ["PSM3 can't open nic unit", "Unable to initialize verbs", "Unable to initialize sockets NIC"],
     },
-
     {
       likely: ["subnet-mismatch"],
       means: "PSM refuses a peer whose port is in another subnet.",
@@ -64,6 +67,7 @@ export const psm: Library = {
         "no units are active",
         "no nic units are active",
         "Couldn't get lid&gid from any unit",
+        "Unit/port: *is not active",
       ],
     },
     {
@@ -76,10 +80,10 @@ export const psm: Library = {
       means: "The port is not a full member of the partition.",
       says: [
         "Can't get a valid pkey value",
+        "Wrong pkey*please use PSM",
         "Couldn't set device pkey",
         "Limited Member pkey",
         "error: PKey mismatch",
-
         "Setting context pkey*failed",
       ],
     },
@@ -90,17 +94,45 @@ export const psm: Library = {
         "which is not supported by library version",
         "Connect protocol*is incompatible with",
         "User major version*not same as driver",
+        "PSM2 and driver version mismatch",
+        "Connect protocol*is obsolete and incompatible",
+        "The max epid version supported in this version",
       ],
     },
     {
       possible: ["subnet-mismatch", "link-degraded", "not-fabric"],
       means: "Peers did not answer PSM's connection requests.",
-      says: ["Detected connection timeout", "Couldn't connect to*Time elapsed"],
+      says: [
+        "Detected connection timeout",
+        "Unable to establish RV or user RC QP connection",
+        "Couldn't connect to*Time elapsed",
+      ],
     },
     {
       possible: ["mixed-adapters", "version-mismatch", "transport-unavailable"],
       means: "The peers use different address formats or modes.",
       says: ["is incompatible with local epid", "Wire Mode mismatch", "Service Level mismatch"],
+    },
+    {
+      likely: ["device-missing", "no-rdma-device"],
+      means: "A setting names a unit or port that the host lacks.",
+      says: ["Invalid Device Unit ID", "Invalid Device port number", "Unit Id [*not found, number of devices is"],
+    },
+    {
+      likely: ["no-subnet-manager", "port-down"],
+      means: "The fabric manager has not given the port an address, or gave one twice.",
+      says: ["in psm2_ep_open: is SMA running", "in psm_ep_open: is SMA running", "Locally detected duplicate LIDs"],
+    },
+    {
+      likely: ["gpudirect-unavailable"],
+      means: "The driver cannot reach GPU memory.",
+      says: ["Requires hfi1 driver with GPU-Direct feature enabled", "Unable to PIN GPU pages"],
+    },
+    {
+      likely: ["resource-exhausted", "not-fabric"],
+      means: "PSM ran out of request descriptors.",
+      fix: "Set PSM2_MEMORY=large, or have fewer requests outstanding.",
+      says: ["Exhausted*MQ*request descriptors", "PSM2 memory shortage detected"],
     },
   ],
   warnings: [
@@ -113,6 +145,8 @@ export const psm: Library = {
         "PSM Could not find an",
         "no hfi units are available",
         "No hfi units found",
+        "PSM3 no nic units are available",
+        "PSM Could not find a NIC",
       ],
     },
   ],

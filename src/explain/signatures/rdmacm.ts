@@ -1,13 +1,19 @@
 import type { Library } from "../signature.js";
-import { failed } from "./verbs.js";
+import { failed } from "./call-phrases.js";
 
 export const rdmacm: Library = {
   name: "librdmacm",
   calls: {
-    rdma_create_id: failed("rdma_create_event_channel", "rdma_create_id"),
+    rdma_create_id: [
+      ...failed("rdma_create_event_channel", "rdma_create_id"),
+      "failed to create RDMA CM event channel",
+    ],
     rdma_resolve_addr: [
       ...failed("rdma_resolve_addr", "rdma_bind_addr", "rdma_create_ep", "rdma_getaddrinfo", "rdma_listen"),
-      "rdma_resolve_addr error",
+      ": failure getting addr",
+      ": bind address failed",
+      "Failed to resolve RDMA CM address",
+      "Failed to bind RDMA CM address",
     ],
     rdma_connect: [
       ...failed("rdma_connect", "rdma_resolve_route"),
@@ -17,6 +23,8 @@ export const rdmacm: Library = {
       "RDMA CM Connect error",
       "RDMA CM Unreachable error",
       "RDMA CM Route error",
+      ": resolve route failed",
+      "Failed to resolve RDMA CM route",
     ],
     ibv_create_qp: failed("rdma_create_qp"),
   },
@@ -30,6 +38,11 @@ export const rdmacm: Library = {
       possible: ["not-fabric", "rdma-cm-no-address", "gid-mismatch", "mtu-mismatch", "arp-flux"],
       means: "The peer rejected the connection: nothing listens there, or the request came in on another port.",
       says: ["RDMA_CM_EVENT_REJECTED"],
+    },
+    {
+      possible: ["subnet-mismatch", "rdma-cm-no-address", "arp-flux", "port-down"],
+      means: "The peer's address has a route through an RDMA port, but nothing answered there.",
+      says: ["RDMA_CM_EVENT_ADDR_ERROR*-110"],
     },
   ],
   warnings: [

@@ -1,3 +1,4 @@
+import { CRASHED } from "../backtrace.js";
 import type { Library } from "../signature.js";
 
 /** Slurm, and the limits of other batch systems. */
@@ -15,6 +16,15 @@ export const slurm: Library = {
         "Unable to confirm allocation",
         "Invalid job credential",
         "Unable to contact slurm controller",
+        "srun: error: *Socket timed out on send/recv",
+        "srun: error: *Protocol authentication error",
+        "srun: error: *Zero Bytes were transmitted",
+        "Munge decode failed",
+        "srun: error: *Unable to resolve",
+        "CPU binding outside of job step allocation",
+        "srun: unrecognized option",
+        "srun: fatal: ",
+        "spank: required plugin*failed",
         "Timed out waiting for job step to complete launch",
       ],
     },
@@ -57,6 +67,11 @@ export const slurm: Library = {
         "PBS: job killed: mem",
       ],
     },
+    {
+      likely: ["version-mismatch", "launcher-failure"],
+      means: "srun and a host's Slurm daemon are of versions that cannot talk to each other.",
+      says: ["Incompatible versions of client and server code", "Incompatible Slurm plugin"],
+    },
   ],
   endings: [
     {
@@ -72,8 +87,7 @@ export const slurm: Library = {
       says: ["DUE TO PREEMPTION", "DUE TO JOB REQUEUE"],
     },
     {
-      possible: ["not-fabric", "version-mismatch"],
-      means: "A rank crashed, and the log does not show where.",
+      ...CRASHED,
       says: ["srun: error: {host}*: Segmentation fault"],
     },
   ],
@@ -83,7 +97,6 @@ export const slurm: Library = {
       means: "A PMI plug-in of Slurm did not load. That matters only if the job uses it.",
       says: ["can not load PMIx library", "Cannot create context for mpi/"],
     },
-
     {
       likely: ["memlock-limit"],
       means: "Slurm could not pass the locked-memory limit on.",
@@ -94,7 +107,7 @@ export const slurm: Library = {
     {
       possible: ["launcher-failure", "bootstrap-interface", "not-fabric"],
       means: "Slurm's PMI plug-in failed to reach a host or a rank.",
-      says: ["error*mpi/pmix*ERROR", "error: mpi/pmi2", "error: mpi/pmix"],
+      says: ["error*mpi/pmix*ERROR", "error: mpi/pmi2", "PMK_KVS_Barrier", "error: mpi/pmix"],
     },
   ],
   fallout: [

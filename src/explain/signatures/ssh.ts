@@ -15,6 +15,7 @@ export const ssh: Library = {
       fix: "Set up key or host-based login and known_hosts between all the hosts.",
       says: [
         "Host key verification failed",
+        "ssh: No such file or directory",
         "Permission denied (publickey",
         "Permission denied, please try again",
         "Too many authentication failures",

@@ -1,23 +1,5 @@
 import type { Library } from "../signature.js";
-
-/** The ways in which programs report a failure of a function that they name. */
-export function failed(...functions: string[]): string[] {
-  return functions.flatMap((name) => [
-    `${name}*fail`,
-    `${name}*error`,
-    `fail*${name}`,
-    `${name}: `,
-    `${name}(): `,
-    `${name}*returned`,
-  ]);
-}
-
-/** The ways in which programs report the failure of a step that they describe. */
-function couldNot(...steps: string[]): string[] {
-  return steps.flatMap((step) =>
-    ["failed to", "unable to", "could not", "couldn't", "cannot"].map((verb) => `${verb} ${step}`),
-  );
-}
+import { couldNot, failed } from "./call-phrases.js";
 
 export const verbs: Library = {
   name: "libibverbs",
@@ -27,21 +9,25 @@ export const verbs: Library = {
       "Failed to get IB devices list",
       "Failed to get IB device list",
       "Failed to get RDMA devices list",
+      "Failed to get RDMA device list",
     ],
     ibv_open_device: [
       ...failed("ibv_open_device"),
       "Couldn't get context for",
       "Failed to open device",
+      "Failed to open IB device",
+      "Failed to open RDMA device",
+      "Couldn't open IB device",
       "failed to open /dev/infiniband",
     ],
-    ibv_query_device: [...failed("ibv_query_device", "ibv_exp_query_device", "ibv_query_port")],
+    ibv_query_device: failed("ibv_query_device", "ibv_exp_query_device", "ibv_query_port"),
     ibv_query_gid: [
       ...failed("ibv_query_gid"),
       "Could not get local gid",
       "can't read sgid of index",
       "Failed to query gid",
     ],
-    ibv_alloc_pd: [...failed("ibv_alloc_pd"), ...couldNot("allocate PD", "alloc*protection domain")],
+    ibv_alloc_pd: [...failed("ibv_alloc_pd"), ...couldNot("allocate PD", "alloc PD", "alloc*protection domain")],
     ibv_reg_mr: [
       ...failed("ibv_reg_mr", "ibv_exp_reg_mr"),
       ...couldNot("register MR", "register*memory region"),
@@ -50,13 +36,23 @@ export const verbs: Library = {
     ibv_reg_dmabuf_mr: failed("reg_dmabuf_mr"),
     ibv_create_cq: [
       ...failed("ibv_create_cq"),
-      ...couldNot("create CQ", "create*completion queue", "create*completion channel"),
+      ...couldNot(
+        "create CQ",
+        "create send CQ",
+        "create recv CQ",
+        "create*completion queue",
+        "create*completion channel",
+      ),
     ],
     ibv_create_qp: [
       ...failed("ibv_create_qp", "ibv_exp_create_qp", "ibv_create_srq", "mlx5dv_create_qp"),
-      ...couldNot("create QP", "create SRQ", "create*queue pair"),
+      ...couldNot("create QP", "create send QP", "create recv QP", "create SRQ", "create*queue pair"),
     ],
-    ibv_modify_qp: [...failed("ibv_modify_qp"), ...couldNot("modify QP"), "Couldn't connect to remote QP"],
+    ibv_modify_qp: [
+      ...failed("ibv_modify_qp"),
+      ...couldNot("modify QP", "modify*QP*to RT"),
+      "Couldn't connect to remote QP",
+    ],
     ibv_create_ah: [...failed("ibv_create_ah"), ...couldNot("create AH", "create*address handle")],
   },
   completions: [
@@ -67,52 +63,29 @@ export const verbs: Library = {
     "RNR retry counter exceeded",
     "work completion*with status {status}",
     "Work Request Flushed",
+    "Work completion error {status}",
   ],
   asyncEvents: ["IBV_EVENT_"],
   faults: [
-    {
-      possible: ["link-layer-mismatch", "device-permission", "port-down"],
-      means: "The port takes no InfiniBand management requests, as an Ethernet port never does.",
-      says: ["client_register for mgmt*failed"],
-    },
-
     {
       likely: ["no-rdma-device", "provider-missing"],
       means: "The RDMA kernel modules are not loaded.",
       says: ["rdma_rxe module not loaded", "Module ib_uverbs not found", "Module rdma_rxe not found"],
     },
-
     {
       possible: ["version-mismatch", "unsupported-adapter", "pkey-mismatch"],
       means: "The driver rejected a new queue pair before any peer was named.",
-      says: [
-        "Failed to modify QP to INIT",
-        "Failed to modify UD QP to INIT",
-        "ibv_modify_qp(DCI",
-        "error modifying QP to INIT",
-      ],
+      says: ["Failed to modify*QP*to INIT", "ibv_modify_qp(DCI", "error modifying QP to INIT"],
     },
-
     {
       likely: ["gpudirect-unavailable", "memlock-limit"],
       means: "GPU memory could not be registered with the adapter.",
       says: ["Couldn't register GPU MR", "Failed to register GPU memory", "ibv_reg_mr*failed*nv_peer_mem"],
     },
-
     {
       likely: ["resource-exhausted", "memlock-limit"],
       means: "The adapter's firmware has no more of a resource.",
       says: ["status limits exceeded(0x8)", "status no resources(0xf)", "GNI_RC_ERROR_RESOURCE"],
-    },
-    {
-      likely: ["no-rdma-device", "device-permission"],
-      means: "The management interface of the adapter is not there, or not open to this user.",
-      says: ["is ib_umad module loaded", "can't open UMAD port", "ibpanic:*stat of IB device"],
-    },
-    {
-      likely: ["no-subnet-manager", "port-down"],
-      means: "No subnet manager answers.",
-      says: ["sminfo: iberror", "No SM/SA found on port"],
     },
     {
       likely: ["no-rdma-device", "provider-missing", "device-permission"],
@@ -122,6 +95,7 @@ export const verbs: Library = {
         "No IB device found",
         "No RDMA devices found",
         "No InfiniBand devices found",
+        "No RDMA devices were detected",
         "sys files not found (/sys/class/infiniband",
       ],
     },
@@ -133,6 +107,8 @@ export const verbs: Library = {
         "librdmacm.so*cannot open shared object",
         "libmlx5.so*cannot open shared object",
         "libibumad.so*cannot open shared object",
+        "libmlx4.so*cannot open shared object",
+        "libefa.so*cannot open shared object",
       ],
     },
     {
@@ -219,12 +195,6 @@ export const verbs: Library = {
   ],
   symptoms: [
     {
-      possible: ["no-subnet-manager", "port-down", "link-degraded"],
-      means: "A management request got no answer.",
-      says: ["_do_madrpc failed", "can't resolve destination port"],
-    },
-
-    {
       possible: ["resource-exhausted", "not-fabric", "version-mismatch"],
       means: "A work request was refused: the queue is full, or not ready.",
       says: [
@@ -234,6 +204,11 @@ export const verbs: Library = {
         "ibv_post_send*failed",
         "ibv_post_recv*failed",
       ],
+    },
+    {
+      possible: ["version-mismatch", "provider-missing"],
+      means: "The backtrace is inside libibverbs, where it loads its drivers.",
+      says: [" in try_all_drivers (", " in ibverbs_get_device_list (", " in ibv_get_device_list ("],
     },
   ],
 };

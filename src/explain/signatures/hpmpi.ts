@@ -1,0 +1,26 @@
+import type { Library } from "../signature.js";
+
+/** HP-MPI and its successor, Platform MPI. */
+export const hpmpi: Library = {
+  name: "HP-MPI",
+  completions: ["ibv_poll_cq(): bad status {status}"],
+  faults: [
+    {
+      possible: ["transport-unavailable", "no-rdma-device", "dapl-provider-mismatch"],
+      means: "HP-MPI could not start the interconnect that was demanded.",
+      says: ["Can't initialize RDMA device", "MPI BUG: Cannot initialize RDMA protocol"],
+    },
+    { likely: ["port-down"], means: "HP-MPI found no ACTIVE port.", says: ["didn't find active interface/port"] },
+    {
+      likely: ["subnet-mismatch"],
+      means: "The ports have different subnet prefixes.",
+      says: ["do not have the same subnet_prefix"],
+    },
+    {
+      likely: ["memlock-limit"],
+      means: "HP-MPI could not pin its buffers.",
+      says: ["Could not pin pre-pinned rdma region"],
+    },
+  ],
+  fallout: ["MPI Application rank*exited before MPI_Finalize", "MPI Application rank*killed before MPI_Finalize"],
+};

@@ -1,0 +1,30 @@
+import type { Library } from "../signature.js";
+
+/** infiniband-diags and libibumad, whose output reports often quote beside the job's. */
+export const ibdiags: Library = {
+  name: "infiniband-diags",
+  faults: [
+    {
+      possible: ["link-layer-mismatch", "device-permission", "port-down"],
+      means: "The port takes no InfiniBand management requests, as an Ethernet port never does.",
+      says: ["client_register for mgmt*failed"],
+    },
+    {
+      likely: ["no-rdma-device", "device-permission"],
+      means: "The management interface of the adapter is not there, or not open to this user.",
+      says: ["is ib_umad module loaded", "can't open UMAD port", "ibpanic:*stat of IB device"],
+    },
+    {
+      likely: ["no-subnet-manager", "port-down"],
+      means: "No subnet manager answers.",
+      says: ["sminfo: iberror", "No SM/SA found on port"],
+    },
+  ],
+  symptoms: [
+    {
+      possible: ["no-subnet-manager", "port-down", "link-degraded"],
+      means: "A management request got no answer.",
+      says: ["_do_madrpc failed", "can't resolve destination port"],
+    },
+  ],
+};

@@ -1,0 +1,74 @@
+import { describe, expect, test } from "vitest";
+import { causesIn, explainLog, lead } from "./support.js";
+
+const ofi = (step, reason) => `open_it(12): OFI ${step} failed (ofi_init.c:12:open_it:${reason})`;
+
+test.each([
+  ["device-missing", "IB device 'mlx5_7' wasn't found"],
+  ["device-missing", "a1.900Invalid Device Unit ID 3 (1 units found)"],
+  ["no-subnet-manager", "a1.900Can't get HFI LID in psm2_ep_open: is SMA running?"],
+  ["unsupported-adapter", " Link layer on port 2 is Unknown"],
+  ["unsupported-adapter", "Please re-configure the library with the '--with-device=ch3:psm' configure option"],
+  [
+    "unsupported-adapter",
+    "[a1:77] 3 more processes have sent help message help-mpi-btl-openib.txt / no device params found",
+  ],
+  ["rdma-cm-no-address", "It appears that an OpenFabrics device does not have an IP address"],
+  ["subnet-mismatch", "cma event RDMA_CM_EVENT_ADDR_ERROR, error -110"],
+  ["subnet-mismatch", "a1:rank2.heat: Failed to modify RC QP to RTR on irdma1: Connection timed out"],
+  ["subnet-mismatch", "heat: Rank 0:3: MPI_Wait: ibv_poll_cq(): bad status 12"],
+  ["memlock-limit", "a1:UCM:4d2:9f00: 70 us(70 us): UCM: CM service: ERR ibv_mr rbuf (Cannot allocate memory)"],
+  ["mtu-mismatch", "Requested size larger than port MTU (1024)"],
+  ["transport-unavailable", ofi("event counter create", "Function not implemented")],
+  ["bootstrap-interface", ofi("tagged inject", "No route to host")],
+  ["launcher-failure", "[cli_2]: write_line error; fd=7 buf=:cmd=init pmi_version=1 pmi_subversion=1"],
+  ["launcher-failure", "Assertion failed in file src/util/mpir_nodemap.c at line 40: rank < size"],
+  ["version-mismatch", "[proxy:0:1@a2] parse_it (pmip_utils.c:9): UI version string does not match proxy version"],
+  ["not-fabric", " Parser function exited with Error"],
+])("%s: %s", (cause, line) => {
+  expect(lead([line]).cause).toBe(cause);
+});
+
+test.each([
+  "[a1][[7,1],0][btl_openib_component.c:600:init_one_port] looking for mlx5_4:1 GID index 2",
+  "[a1][[7,1],0][btl_openib_component.c:900:setup_qps] srq: rd_num is 64 rd_low is 48 srq_limit is 4",
+  "[a1:77] mca_base_component_repository_open: unable to open mca_ras_tm: libtorque.so.2: no such file (ignored)",
+  "[a1:77] 7 more processes have sent help message help-mpi-btl-openib.txt / ib port not selected",
+  "profiler: one sample failed: Device or resource busy",
+])("no diagnosis for %s", (line) => {
+  expect(causesIn([line])).toEqual([]);
+});
+
+test("an abort that finds no launcher to tell is not the launcher's fault", () => {
+  const log = [ofi("endpoint open", "Invalid argument"), "[unset]: write_line error; fd=-1 buf=:cmd=abort exitcode=9"];
+  expect(causesIn(log)).not.toContain("launcher-failure");
+});
+
+test("Intel MPI's transfer errors name the peer", () => {
+  const line =
+    "[2:a1] Intel MPI fatal error: ofa-v2-ib0 DTO operation posted for [9:a2] completed with error. status=0x8.";
+  expect(lead([line]).hosts).toEqual(["a2"]);
+});
+
+test("the error below a help text picks among its causes", () => {
+  const refusal = (reason) => ["Failed to create a queue pair (QP):", "Hostname: a1", `Error:    ${reason}`];
+  expect(lead(refusal("Operation not supported")).cause).toBe("unsupported-adapter");
+  expect(lead(refusal("Cannot allocate memory")).cause).toBe("memlock-limit");
+});
+
+describe.each([
+  ["no-rdma-device", "[[7,1],0]: A high-performance Open MPI point-to-point messaging module"],
+  ["rdma-cm-no-address", "No OpenFabrics connection schemes reported that they were able to be"],
+])("Open MPI's routine warning of %s", (cause, warning) => {
+  test("is no error by itself", () => {
+    expect(explainLog([warning]).diagnoses[0]).toMatchObject({ cause, severity: "warning" });
+  });
+
+  test("is not blamed for the program's abort", () => {
+    expect(lead([warning, "MPI_ABORT was invoked on rank 4 in communicator MPI_COMM_WORLD"]).cause).toBe("not-fabric");
+  });
+
+  test("says why ranks cannot reach each other", () => {
+    expect(lead([warning, "At least one pair of MPI processes are unable to reach each other"]).cause).toBe(cause);
+  });
+});
