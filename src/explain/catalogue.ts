@@ -1,8 +1,10 @@
-import type { CauseId } from "../model/causes.js";
 import { type Automaton, buildAutomaton } from "./automaton.js";
 import { compilePhrase, matchPhrase, type Phrase, type PhraseMatch } from "./phrase.js";
 import { makeSieve, type Sieve } from "./search.js";
-import type { CallName, Library, Topic, Verdict, Wording } from "./signature.js";
+import type { CallName, Judged, Leaning, Library, Topic, Verdict, Wording } from "./signature.js";
+
+/** How much of a long line is read after a phrase. */
+export const CHARACTERS_AFTER = 1500;
 
 export type JudgedRole = "fault" | "ending" | "warning" | "symptom" | "notice";
 
@@ -11,7 +13,7 @@ export type Meaning =
   | { role: JudgedRole; verdict: Verdict }
   | { role: "fallout"; unknown?: true }
   | { role: "harmless"; because: string }
-  | { role: "clue"; favours: CauseId[]; decisive?: true }
+  | { role: "clue"; leaning: Leaning }
   | { role: "choice"; topic: Topic; value: RegExp };
 
 type Reading = Meaning | { role: "call"; call: CallName } | { role: "completion" | "asyncEvent" | "error" };
@@ -22,6 +24,7 @@ export interface Signature {
   phrase: Phrase;
   block: boolean;
   once: boolean;
+  followedBy: RegExp | undefined;
   reading: Reading;
 }
 
@@ -46,23 +49,29 @@ const PRECEDENCE: Record<Reading["role"], number> = {
   choice: 0,
 };
 
+const FAULTS = new Set<Reading["role"]>(["fault", "call", "completion", "asyncEvent"]);
+/** Where processes interleave, another's message may follow an aside on the same line. */
+const ANOTHER_MESSAGE = /WARN|ERROR|Error:/;
+
 /** Every phrase of every library, and the automaton that finds them. */
 export class Catalogue {
   readonly automaton: Automaton;
   readonly sieve: Sieve;
   private readonly signatures: Signature[];
   private readonly chatter: string[];
+  private readonly asides: string[];
 
   constructor(libraries: readonly Library[]) {
     this.signatures = libraries
       .flatMap((library) =>
-        readingsOf(library).flatMap(([{ says, block = false, once = false }, reading]) =>
-          says.map((template) => ({ library, phrase: compilePhrase(template), block, once, reading })),
+        readingsOf(library).flatMap(([{ says, block = false, once = false, followedBy }, reading]) =>
+          says.map((template) => ({ library, phrase: compilePhrase(template), block, once, followedBy, reading })),
         ),
       )
       .sort((a, b) => PRECEDENCE[b.reading.role] - PRECEDENCE[a.reading.role] || b.phrase.length - a.phrase.length)
       .map((signature, id) => ({ ...signature, id }));
     this.chatter = libraries.flatMap(({ chatter = [] }) => chatter);
+    this.asides = libraries.flatMap(({ asides = [] }) => asides);
     this.automaton = buildAutomaton(this.signatures.map(({ phrase }) => phrase.key));
     this.sieve = makeSieve(this.automaton);
   }
@@ -76,15 +85,24 @@ export class Catalogue {
       const signature = this.signatures[key];
       if (!signature || ((isChatter || matches.length > 0) && PRECEDENCE[signature.reading.role] > 0)) continue;
       const match = matchPhrase(signature.phrase, text, lower);
-      if (match) matches.push({ signature, start: match.start, end: match.end, captures: match.captures });
+      if (!match || signature.followedBy?.test(text.slice(match.end, match.end + CHARACTERS_AFTER)) === false) continue;
+      if (FAULTS.has(signature.reading.role) && this.isAside(text, match.start)) continue;
+      matches.push({ signature, start: match.start, end: match.end, captures: match.captures });
     }
     return matches;
+  }
+
+  private isAside(text: string, start: number): boolean {
+    return this.asides.some((mark) => {
+      const at = text.lastIndexOf(mark, start);
+      return at >= 0 && !ANOTHER_MESSAGE.test(text.slice(at, start + mark.length));
+    });
   }
 }
 
 function readingsOf(library: Library): [Wording, Reading][] {
   type Pair = [Wording, Reading];
-  const judged = (role: JudgedRole, entries: (Wording & Verdict)[] = []): Pair[] =>
+  const judged = (role: JudgedRole, entries: Judged[] = []): Pair[] =>
     entries.map((verdict) => [verdict, { role, verdict }]);
   const {
     calls = {},
@@ -108,7 +126,7 @@ function readingsOf(library: Library): [Wording, Reading][] {
     [{ says: fallout }, { role: "fallout" }],
     [{ says: errors }, { role: "error" }],
     ...harmless.map((entry): Pair => [entry, { role: "harmless", because: entry.because }]),
-    ...clues.map((entry): Pair => [entry, { role: "clue", favours: entry.favours, decisive: entry.decisive }]),
+    ...clues.map((entry): Pair => [entry, { role: "clue", leaning: entry }]),
     ...choices.map((entry): Pair => [entry, { role: "choice", topic: entry.topic, value: entry.value }]),
   ];
 }

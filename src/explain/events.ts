@@ -2,7 +2,7 @@ import { unique } from "../model/collections.js";
 import type { LogEvent } from "../model/explain-report.js";
 import { judgeBacktrace } from "./backtrace.js";
 import { judgeCall } from "./calls.js";
-import type { Match, Meaning } from "./catalogue.js";
+import { CHARACTERS_AFTER, type Match, type Meaning } from "./catalogue.js";
 import { type Errno, readErrno, readErrnoWords } from "./errno.js";
 import { readFields, readHost } from "./fields.js";
 import type { Hit } from "./scanner.js";
@@ -13,7 +13,6 @@ import { unwrapped } from "./wrapping.js";
 
 const MOST_BLOCK_LINES = 30;
 const CHARACTERS_BEFORE = 300;
-const CHARACTERS_AFTER = 1500;
 const LONGEST_ERRNO_TEXT = 40;
 
 /** One message, understood. */

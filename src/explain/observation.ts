@@ -1,7 +1,7 @@
 import type { CauseId } from "../model/causes.js";
 import type { Confidence, LogLine } from "../model/explain-report.js";
 import type { JudgedRole } from "./catalogue.js";
-import type { Library, Verdict } from "./signature.js";
+import type { Leaning, Library, Verdict } from "./signature.js";
 
 /** Something that the log shows, in one message or by comparing several, and the causes that it admits. */
 export interface Observation {
@@ -13,9 +13,7 @@ export interface Observation {
 }
 
 /** Evidence that proves nothing alone, but favours causes that an observation admits. */
-export interface Clue {
-  favours: CauseId[];
-  decisive?: true;
+export interface Clue extends Leaning {
   lines: LogLine[];
 }
 

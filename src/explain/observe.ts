@@ -1,13 +1,15 @@
-import { canonicalGid, gidKind } from "../model/address.js";
+import type { CauseId } from "../model/causes.js";
 import { groupBy, unique } from "../model/collections.js";
 import type { ExplainReport } from "../model/explain-report.js";
-import { compareChoices } from "./choices.js";
-import { readErrnoWords } from "./errno.js";
-import { type Clue, candidatesOf, type Observation } from "./observation.js";
+import { Choices } from "./choices.js";
+import { byTime, isEarlier } from "./chronology.js";
+import { cluesIn } from "./clues.js";
+import { disagreements } from "./disagreements.js";
+import type { Clue, Observation } from "./observation.js";
+import { cluesInChoices, isMoot, riskyChoices } from "./risks.js";
 import type { Verdict } from "./signature.js";
 import { suspects } from "./suspects.js";
 import { quoteOf, type Tallies, type Tally } from "./tally.js";
-import { judgeErrno } from "./unknown-error.js";
 
 /** A job that dies prints fallout, or ends, within this many lines. */
 const DYING_LINES = 1000;
@@ -24,27 +26,24 @@ const ONLY_FLUSHES: Verdict = {
   means: "An RDMA connection had already failed, for a reason that the log does not show.",
 };
 
-const UNKNOWN_ERROR: Verdict = {
-  possible: ["transport-unavailable", "version-mismatch", "not-fabric"],
-  means: "The first error is one that wireup does not know.",
-};
+const USUAL_CAUSES: CauseId[] = ["transport-unavailable", "version-mismatch", "not-fabric"];
 
-/** Turns what was counted into observations, in the log's order, and clues. */
+/** Turns what was counted into observations, earliest first, and clues. */
 export function observe(
   tallies: Tallies,
   logs: ExplainReport["logs"],
 ): { observations: Observation[]; clues: Clue[]; fallout: Tally[] } {
-  const counted = tallies.all();
+  const counted = byTime(tallies.all());
   const all = counted.filter((tally) => !wasSurvived(tally, counted, logs));
   const fallout = all.filter((tally, index) => isFallout(tally, all.slice(0, index)));
   const firsts = all.filter((tally) => !fallout.includes(tally));
-  const choices = compareChoices(tallies);
-  const observations = [...fromMessages(firsts, tallies), ...choices.observations].filter(
-    (observation) => !(choices.onOneHost && concernsFallback(observation)),
+  const choices = new Choices(tallies);
+  const observations = [...fromMessages(firsts, tallies), ...disagreements(choices), ...riskyChoices(choices)].filter(
+    (observation) => !isMoot(observation, choices),
   );
   const explained = observations.some(({ role }) => role === "fault" || role === "ending" || role === "symptom");
   if (fallout.length > 0 && !explained) observations.push(fromFallout(fallout, tallies));
-  return { observations, clues: [...firsts.flatMap(cluesIn), ...choices.clues], fallout };
+  return { observations, clues: [...firsts.flatMap(cluesIn), ...cluesInChoices(choices)], fallout };
 }
 
 function wasSurvived(
@@ -65,20 +64,17 @@ function isFallout(tally: Tally, earlier: Tally[]): boolean {
   return tally.first.meaning.role === "fallout" || earlier.some((before) => bringsOn(before, tally));
 }
 
-/** Only within one file does the order of the lines tell what came first. */
 function bringsOn(before: Tally, after: Tally): boolean {
   const [cause, effect] = [before.first.meaning, after.first.meaning];
-  if (!("verdict" in cause && "verdict" in effect) || before.quote.file !== after.quote.file) return false;
+  // Between files, only the times tell what came first.
+  const isInOrder = before.quote.file === after.quote.file || isEarlier(before.time, after.time);
+  if (!("verdict" in cause && "verdict" in effect && isInOrder)) return false;
   if (cause.role === "ending" && "likely" in cause.verdict && "possible" in effect.verdict) return true;
   if ("certain" in cause.verdict && effect.role === "symptom") return true;
   if (effect.role === "ending")
     return cause.role === "fault" || (cause.role === "symptom" && "possible" in effect.verdict);
   // Those who talk to a dead process find that it does not answer.
   return effect.verdict.blamesPeer === true && cause.role === "ending";
-}
-
-function concernsFallback({ role, verdict }: Observation): boolean {
-  return role === "notice" && candidatesOf(verdict).causes.includes("tcp-fallback");
 }
 
 function fromMessages(messages: Tally[], tallies: Tallies): Observation[] {
@@ -95,31 +91,12 @@ function fromMessages(messages: Tally[], tallies: Tallies): Observation[] {
 function fromFallout(fallout: Tally[], tallies: Tallies): Observation {
   const [first] = fallout;
   if (first?.first.meaning.role === "fallout" && first.first.meaning.unknown) {
-    return { role: "symptom", verdict: UNKNOWN_ERROR, hosts: [...first.hosts], lines: fallout.map(quoteOf) };
+    const possible = first.first.library.usualCauses ?? USUAL_CAUSES;
+    const verdict = { possible, means: "The first error is one that wireup does not know." };
+    return { role: "symptom", verdict, hosts: [...first.hosts], lines: fallout.map(quoteOf) };
   }
   const naming = fallout.filter(({ peers }) => peers.size > 0);
   const lines = unique([...naming, ...fallout]).map(quoteOf);
   const verdict = first?.first.event.status ? ONLY_FLUSHES : ONLY_FALLOUT;
   return { role: "symptom", verdict, hosts: suspects(naming, tallies), lines };
-}
-
-function cluesIn(tally: Tally): Clue[] {
-  const { meaning, event } = tally.first;
-  if (meaning.role === "clue")
-    return [{ favours: meaning.favours, decisive: meaning.decisive, lines: [quoteOf(tally)] }];
-  if (meaning.role === "symptom") return errnoClues(meaning.verdict, tally.first.text);
-  const [local, remote] = [event.localGid, event.remoteGid].map((text) => {
-    const gid = text && canonicalGid(text);
-    return gid ? gidKind(gid) : undefined;
-  });
-  // A link-local GID crosses no router, and GIDs of two address kinds never meet.
-  const wrongGid = local && remote && (local !== remote || local === "link-local");
-  return wrongGid ? [{ favours: ["gid-mismatch"], lines: [] }] : [];
-}
-
-/** A symptom that ends in an errno is more likely the one of its candidates that the errno suggests. */
-function errnoClues(verdict: Verdict, text: string): Clue[] {
-  const suggestion = judgeErrno(readErrnoWords(text));
-  const cause = suggestion && candidatesOf(suggestion).causes[0];
-  return cause && candidatesOf(verdict).causes.indexOf(cause) > 0 ? [{ favours: [cause], lines: [] }] : [];
 }

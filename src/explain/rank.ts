@@ -17,7 +17,7 @@ const WEIGHTS: Record<JudgedRole, Record<Confidence, number>> = {
 };
 /** What a cause loses for each place down an observation's list. */
 const PLACE = 2;
-/** What a cause gains when a second observation has it as its first, or a clue favours it. */
+/** What a cause gains when a second observation has it as its first, or a clue favours it, and loses by a clue against it. */
 const SUPPORT = 9;
 /** What an observation loses for each one before it, since a failure brings on others. */
 const LATENESS = 0.5;
@@ -30,6 +30,8 @@ interface Vote {
   weight: number;
   /** The weight of the observation's first cause. */
   leadWeight: number;
+  /** Just ahead of the observation's second cause. */
+  runnerUpWeight: number;
   /** How many observations came before. */
   earlier: number;
   leads: boolean;
@@ -67,8 +69,16 @@ function weigh(
       observation.role === "warning" && confidence !== "possible" && earlier < best.earlier,
   );
   const decided = herald !== undefined || favouring.some(({ decisive }) => decisive);
-  const support = Math.min(1, backers.length) + Math.min(1.5, favouring.length) + (herald?.earlier === 0 ? 0.5 : 0);
-  const weight = (decided ? best.leadWeight : best.weight) + SUPPORT * support;
+  // What a notice says is a fact, so clues only choose among the reasons for it.
+  const onlyReorders = best.observation.role === "notice" && !decided && favouring.length > 0;
+  const base = onlyReorders ? Math.max(best.weight, best.runnerUpWeight) : best.weight;
+  const doubted = best.confidence === "possible" && clues.some(({ against }) => against?.includes(best.cause));
+  const support =
+    Math.min(1, backers.length) +
+    (onlyReorders ? 0 : Math.min(1.5, favouring.length)) +
+    (herald?.earlier === 0 ? 0.5 : 0) -
+    (doubted ? 1 : 0);
+  const weight = (decided ? best.leadWeight : base) + SUPPORT * support;
   const telling = best.leads ? best : (herald ?? best);
   const vote: Vote = decided && telling.confidence === "possible" ? { ...telling, confidence: "likely" } : telling;
   return { weight, diagnosis: diagnose(vote, [best, ...backers], favouring, failed) };
@@ -96,6 +106,7 @@ function votesOf(observation: Observation, earlier: number): Vote[] {
     confidence: place === 0 ? confidence : "possible",
     weight: (place === 0 ? weights[confidence] : others - PLACE * place) - handicap,
     leadWeight: weights[confidence] - handicap,
+    runnerUpWeight: others - PLACE / 2 - handicap,
     earlier,
   }));
 }

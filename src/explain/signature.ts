@@ -27,6 +27,18 @@ export interface Wording {
   block?: true;
   /** So frequent that only the first is read. */
   once?: true;
+  /** What the rest of the line must hold, where a phrase cannot say it. Its repetitions are bounded. */
+  followedBy?: RegExp;
+}
+
+export type Judged = Wording & Verdict;
+
+/** How a clue bears on the causes that other messages admit. */
+export interface Leaning {
+  favours: CauseId[];
+  against?: CauseId[];
+  /** Puts the favoured cause first. */
+  decisive?: true;
 }
 
 export type CallName =
@@ -59,7 +71,9 @@ export interface Call {
 export type Topic =
   | "nccl-devices"
   | "nccl-network"
+  | "nccl-plugin"
   | "nccl-sockets"
+  | "nccl-local-sockets"
   | "nccl-version"
   | "nccl-nodes"
   | "nccl-bootstrap"
@@ -76,10 +90,12 @@ export interface Library {
   onGpus?: true;
   /** Marks of lines at a level where it logs every attempt. Such lines give clues and choices, but no failures. */
   chatter?: string[];
+  /** Marks of lines at a level where it reports only what it survives. Such lines give no faults. */
+  asides?: string[];
   /** Remedies in this library's own terms. */
   fixes?: Partial<Record<CauseId, string>>;
   /** First causes: the job does not survive them. */
-  faults?: (Wording & Verdict)[];
+  faults?: Judged[];
   /** Its words for a failed call. The errno decides the cause. */
   calls?: Partial<Record<CallName, string[]>>;
   /** Its words for a failed work completion. The status decides the cause. */
@@ -87,20 +103,22 @@ export interface Library {
   /** Its words for an asynchronous event of the adapter. */
   asyncEvents?: string[];
   /** The program's end, which is a cause only when no fault came first. */
-  endings?: (Wording & Verdict)[];
+  endings?: Judged[];
   /** The library goes on without something that the job probably needs. */
-  warnings?: (Wording & Verdict)[];
+  warnings?: Judged[];
   /** Failures that show where, but hardly why. */
-  symptoms?: (Wording & Verdict)[];
+  symptoms?: Judged[];
   /** Worth mending, but seldom the reason for a failure. */
-  notices?: (Wording & Verdict)[];
+  notices?: Judged[];
   /** What the other processes say once one has failed. */
   fallout?: string[];
   /** Marks of any error. One that no phrase knows is judged by its words and errno, or else taken for fallout. */
   errors?: string[];
+  /** The candidates for an error of which nothing else can be said. */
+  usualCauses?: CauseId[];
   harmless?: (Wording & { because: string })[];
-  /** No fault in themselves, but they favour a cause that another message admits. A decisive one puts it first. */
-  clues?: (Wording & { favours: CauseId[]; decisive?: true })[];
+  /** No fault in themselves, but they favour a cause that another message admits. */
+  clues?: (Wording & Leaning)[];
   /** Every match of `value` in the rest of the line is part of the choice. */
   choices?: (Wording & { topic: Topic; value: RegExp })[];
 }

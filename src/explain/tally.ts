@@ -1,5 +1,6 @@
 import type { LogLine } from "../model/explain-report.js";
 import { LIMITS } from "../model/limits.js";
+import { isEarlier, readTime, type Time } from "./chronology.js";
 import type { Message } from "./events.js";
 import type { Hit } from "./scanner.js";
 
@@ -17,6 +18,9 @@ export interface Tally {
   count: number;
   /** The line of its last repeat in the file of its first. */
   lastLine: number;
+  /** The earliest that the files give for it, each at its first repeat. */
+  time: Time | undefined;
+  lastFile: string;
   hosts: Set<string>;
   /** How often each peer is named. */
   peers: Map<string, number>;
@@ -47,6 +51,11 @@ export class Tallies {
     if (!tally) return undefined;
     tally.count++;
     if (file === tally.quote.file) tally.lastLine = hit.number;
+    if (file !== tally.lastFile) {
+      const time = readTime(message.text);
+      if (isEarlier(time, tally.time)) tally.time = time;
+      tally.lastFile = file;
+    }
     if (host) this.remember(tally.hosts, host);
     if (peer) this.countPeer(tally.peers, peer);
     return tally;
@@ -62,7 +71,16 @@ export class Tallies {
       after: hit.after(CONTEXT_LINES).map(shorten),
       event: first.event,
     };
-    const tally: Tally = { first, quote, count: 0, lastLine: hit.number, hosts: new Set(), peers: new Map() };
+    const tally: Tally = {
+      first,
+      quote,
+      count: 0,
+      lastLine: hit.number,
+      time: readTime(first.text),
+      lastFile: file,
+      hosts: new Set(),
+      peers: new Map(),
+    };
     this.byKind.set(first.kind, tally);
     return tally;
   }

@@ -6,9 +6,14 @@ export const gloo: Library = {
   fixes: { "bootstrap-interface": "Name in GLOO_SOCKET_IFNAME an interface on which all hosts reach each other." },
   faults: [
     {
+      likely: ["device-missing", "no-rdma-device"],
+      means: "Gloo did not find the RDMA device that it was told to use.",
+      says: ["Unable to find device named: {device}", "No ibverbs devices present"],
+    },
+    {
       likely: ["not-fabric", "version-mismatch"],
       means: "The ranks passed tensors of different sizes.",
-      says: ["op.preamble.length <= op.nbytes"],
+      says: ["op.preamble.length <= op.nbytes", "Received data size doesn't match expected size"],
     },
     {
       likely: ["bootstrap-interface", "not-fabric", "launcher-failure"],
@@ -39,5 +44,10 @@ export const gloo: Library = {
       says: ["Unable to resolve hostname to a (local) address"],
     },
   ],
-  fallout: ["gloo/transport/tcp*Read error", "gloo/transport/tcp*Socket closed", "gloo/transport/tcp*writev"],
+  fallout: [
+    "gloo/transport/tcp*Read error",
+    "gloo/transport/tcp*Socket closed",
+    "gloo/transport/tcp*writev",
+    "Socket unexpectedly closed",
+  ],
 };

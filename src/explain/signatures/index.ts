@@ -1,5 +1,8 @@
 import type { Library } from "../signature.js";
+import { cxi } from "./cxi.js";
 import { dapl } from "./dapl.js";
+import { efa } from "./efa.js";
+import { frameworks } from "./frameworks.js";
 import { gloo } from "./gloo.js";
 import { hpmpi } from "./hpmpi.js";
 import { hydra } from "./hydra.js";
@@ -9,7 +12,8 @@ import { kernel } from "./kernel.js";
 import { libfabric } from "./libfabric.js";
 import { mpich } from "./mpich.js";
 import { mvapich } from "./mvapich.js";
-import { nccl } from "./nccl.js";
+import { nccl } from "./nccl/index.js";
+import { ofiNccl } from "./ofi-nccl.js";
 import { openib } from "./openib.js";
 import { openmpi } from "./openmpi.js";
 import { orte } from "./orte.js";
@@ -21,11 +25,12 @@ import { pytorch } from "./pytorch.js";
 import { rdmacm } from "./rdmacm.js";
 import { slurm } from "./slurm.js";
 import { ssh } from "./ssh.js";
-import { ucx } from "./ucx.js";
+import { ucx } from "./ucx/index.js";
 import { verbs } from "./verbs.js";
 
 export const LIBRARIES: Library[] = [
   nccl,
+  ofiNccl,
   pytorch,
   ucx,
   openmpi,
@@ -38,6 +43,8 @@ export const LIBRARIES: Library[] = [
   hpmpi,
   dapl,
   libfabric,
+  efa,
+  cxi,
   psm,
   verbs,
   rdmacm,
@@ -47,6 +54,7 @@ export const LIBRARIES: Library[] = [
   slurm,
   ssh,
   gloo,
+  frameworks,
   kernel,
   program,
 ];

@@ -5,17 +5,20 @@ export const kernel: Library = {
   name: "kernel",
   faults: [
     {
+      likely: ["resource-exhausted", "memlock-limit"],
+      means: "The EFA device has no more of a resource.",
+      says: ["Failed to process command*err -12"],
+    },
+    {
       likely: ["not-fabric"],
       means: "A GPU failed.",
       says: ["GPU has fallen off the bus"],
     },
-
     {
       likely: ["gpudirect-unavailable", "version-mismatch"],
       means: "The peer-memory module does not load.",
       says: ["could not insert 'nvidia_peermem'", "could not insert 'nv_peer_mem'"],
     },
-
     {
       likely: ["version-mismatch", "no-rdma-device"],
       means: "An RDMA module was built for another kernel or verbs stack.",

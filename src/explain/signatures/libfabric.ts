@@ -4,6 +4,7 @@ import { failed } from "./call-phrases.js";
 export const libfabric: Library = {
   name: "libfabric",
   debug: "FI_LOG_LEVEL=info",
+  chatter: ["<debug> ", "<trace> "],
   fixes: { "transport-unavailable": "Unset FI_PROVIDER, or name a provider that `fi_info` lists on every host." },
   calls: {
     fi_getinfo: ["fi_getinfo(): ", "fi_getinfo: -", "fi_getinfo No ", "fi_getinfo*failed", "fi_getinfo() returned"],
@@ -15,25 +16,50 @@ export const libfabric: Library = {
       "Failed to register memory",
     ],
     ibv_create_cq: ["Unable to create verbs CQ", "Unable to create extended CQ"],
+    ibv_create_qp: ["Unable to create rdma qp", "Unable to create dgram EP"],
+    ibv_modify_qp: ["Unable to modify QP state to RTR"],
+    ibv_query_gid: ["Unable to query GID, errno"],
   },
   faults: [
+    {
+      likely: ["version-mismatch", "unknown-variable"],
+      means: "The two ends run different versions of libfabric, or give its RxM provider different settings.",
+      says: [
+        "cm data*mismatch (local:",
+        "cm version mismatch",
+        "cm ctrl_version mismatch",
+        "cm op_version mismatch",
+        "<warn> eager_limit mismatch",
+        "CM data mismatch was detected",
+      ],
+    },
+    {
+      likely: ["transport-unavailable"],
+      means: "This libfabric was built without the provider asked for.",
+      says: ["re-compile libfabric with support for", "Requested OFI provider*is not available"],
+    },
+    {
+      likely: ["gpudirect-unavailable", "transport-unavailable"],
+      means: "libfabric cannot use GPU memory.",
+      says: [
+        "FI_HMEM cannot be supported because",
+        "EFA cannot support FI_HMEM because",
+        "Cannot register memory for uninitialized iface",
+        "FI_HMEM capability requires peer to peer",
+        "ibv_reg_dmabuf_mr is required for",
+        "ofi_hmem_get_dmabuf_fd failed",
+      ],
+    },
     {
       likely: ["pkey-mismatch"],
       means: "The verbs provider cannot read the partition table.",
       says: ["Unable to query P_Key"],
     },
-
     {
       likely: ["resource-exhausted", "transport-unavailable"],
       means: "The process asked for more contexts than PSM2 allows it.",
       fix: "Set PSM2_MULTI_EP=1.",
       says: ["number of Tx/Rx contexts exceeds limit"],
-    },
-
-    {
-      likely: ["resource-exhausted"],
-      means: "The Slingshot adapter has no more of a resource.",
-      says: ["cxil_map: write error", "LE resources not recovered during flow control"],
     },
     {
       likely: ["memlock-limit", "resource-exhausted"],
@@ -47,26 +73,21 @@ export const libfabric: Library = {
       ],
     },
     {
-      possible: ["subnet-mismatch", "bootstrap-interface", "not-fabric", "link-degraded"],
-      means: "An EFA peer does not answer: its security group blocks the traffic, it is in another subnet, or it died.",
-      says: ["Unresponsive receiver", "Unreachable remote"],
-      blamesPeer: true,
-    },
-    {
       likely: ["version-mismatch"],
       means: "The program was built for another libfabric than the one it loaded.",
-      says: ["version `FABRIC_*not found", "version FABRIC_*not defined"],
+      says: [
+        "version `FABRIC_*not found",
+        "version FABRIC_*not defined",
+        "Requested version is newer than library",
+        "undefined symbol: fi_",
+      ],
     },
+  ],
+  warnings: [
     {
-      likely: ["not-fabric", "transport-unavailable"],
-      means: "The program forked, which the EFA provider forbids unless told to expect it.",
-      fix: "Set FI_EFA_FORK_SAFE=1.",
-      says: ["libfabric EFA provider is operating in a condition"],
-    },
-    {
-      likely: ["gpudirect-unavailable", "transport-unavailable"],
-      means: "The EFA device does not offer the RDMA that was demanded.",
-      says: ["FI_EFA_USE_DEVICE_RDMA=1*but"],
+      likely: ["transport-unavailable", "unknown-variable"],
+      means: "FI_PROVIDER names a provider that this libfabric does not have.",
+      says: ["is unknown, misspelled or DL provider", "preferred provider not found"],
     },
   ],
   symptoms: [
@@ -75,7 +96,6 @@ export const libfabric: Library = {
       means: "The address leads to another device than the one that was named.",
       says: ["Invalid info->domain_attr->name", "passive endpoint domain: *does not match"],
     },
-
     {
       possible: ["transport-unavailable", "resource-exhausted", "no-rdma-device"],
       means: "libfabric could not open the device or an endpoint.",
@@ -87,7 +107,6 @@ export const libfabric: Library = {
         "fi_domain*failed",
         "fi_endpoint*failed",
         "fi_enable*failed",
-        "EFA provider has encountered an internal error",
       ],
     },
     {
@@ -102,6 +121,9 @@ export const libfabric: Library = {
         "fi_eq_sread*Connection refused",
         "fi_eq_readerr*Connection refused",
         "fi_av_insert*failed",
+        "fi_eq_readerr: err: ",
+        "unable to connect msg_ep",
+        "remote peer didn't accept the connection",
         "CM error event",
         "Non-application generated CM Reject",
         "Handling of the addresses fails",
@@ -109,6 +131,16 @@ export const libfabric: Library = {
     },
   ],
   notices: [
+    {
+      possible: ["gpudirect-unavailable"],
+      means: "libfabric could not register GPU memory with the adapter.",
+      says: ["buffer with the EFA device, FI_HMEM transfers"],
+    },
+    {
+      possible: ["unsupported-adapter", "version-mismatch"],
+      means: "The verbs provider does not know the port's MTU.",
+      says: ["reports an unrecognized MTU"],
+    },
     {
       likely: ["unknown-variable"],
       means: "A setting of the verbs provider has a value that it does not accept.",
@@ -123,6 +155,7 @@ export const libfabric: Library = {
         "<info> rdma_bind_addr: ",
         "<info> rdma_getaddrinfo: ",
         "Handling of the socket address fails",
+        "no valid IPoIB interfaces found",
       ],
     },
     {
@@ -133,7 +166,15 @@ export const libfabric: Library = {
   ],
   harmless: [
     {
-      says: ["fi_getinfo: provider*returned", "fi_getinfo*<info>", "fi_getinfo*<debug>"],
+      says: ["<info> Failover on: ", "<info>*Retrying with", "Attempting to evict AH entry"],
+      because: "libfabric tries again in another way.",
+    },
+    {
+      says: ["gdrcopy_dl_hmem_init failed", "Failed to dlopen libgdrapi", "Failed to initialize hmem iface"],
+      because: "libfabric looks for every kind of GPU, and does without.",
+    },
+    {
+      says: ["fi_getinfo: provider*returned", "fi_getinfo: provider*output empty list", "fi_getinfo*<info>"],
       because: "libfabric asks every provider, and most decline.",
     },
   ],

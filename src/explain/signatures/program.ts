@@ -19,6 +19,11 @@ export const program: Library = {
   ],
   endings: [
     {
+      possible: ["not-fabric", "version-mismatch"],
+      means: "A check in the program, or in one of its libraries, failed.",
+      says: [": Assertion `*' failed"],
+    },
+    {
       block: true,
       possible: ["not-fabric", "version-mismatch", "transport-unavailable"],
       means: "A process crashed, and the log does not show where.",
@@ -109,7 +114,6 @@ export const program: Library = {
         "failed to connect: ",
       ],
     },
-
     {
       possible: ["not-fabric", "bootstrap-interface"],
       catchable: true,

@@ -13,7 +13,6 @@ export const pytorch: Library = {
       means: "The launcher did not tell the rank where the others are.",
       says: ["env:// rendezvous: environment variable"],
     },
-
     {
       likely: ["bootstrap-interface", "launcher-failure"],
       means: "A rank could not reach the rendezvous address.",
@@ -83,6 +82,8 @@ export const pytorch: Library = {
         "CUDNN_STATUS_",
         "CUBLAS_STATUS_",
         "uncorrectable NVLink error",
+        "Memory access fault by GPU node",
+        "HSA_STATUS_ERROR_",
         "DataLoader worker*is killed by signal: Killed",
         "uncorrectable ECC error",
       ],

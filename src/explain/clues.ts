@@ -1,0 +1,50 @@
+import { canonicalGid, gidAddress, gidKind, inSubnet, parseIp, parseSubnet, subnetOf } from "../model/address.js";
+import type { LogEvent } from "../model/explain-report.js";
+import { readErrnoWords } from "./errno.js";
+import type { Message } from "./events.js";
+import { type Clue, candidatesOf } from "./observation.js";
+import type { Leaning } from "./signature.js";
+import { quoteOf, type Tally } from "./tally.js";
+import { judgeErrno } from "./unknown-error.js";
+
+/** A log gives no netmask. Rails are seldom narrower than this. */
+const USUAL_PREFIX_LENGTH = 24;
+
+/** Loopback, link-local, and the default bridges of Docker and libvirt. Every host has the same. */
+const HOST_LOCAL_SUBNETS = ["127.0.0.0/8", "169.254.0.0/16", "172.17.0.0/16", "192.168.122.0/24"].flatMap(
+  (text) => parseSubnet(text) ?? [],
+);
+
+/** What a message suggests beyond its own verdict. */
+export function cluesIn(tally: Tally): Clue[] {
+  const { meaning, event } = tally.first;
+  if (meaning.role === "clue") return [{ ...meaning.leaning, lines: [quoteOf(tally)] }];
+  const leanings = [byErrno(tally.first), byGids(event), byPeerAddress(event)];
+  return leanings.flatMap((leaning) => (leaning ? [{ ...leaning, lines: [] }] : []));
+}
+
+/** A symptom that ends in an errno is more likely the one of its candidates that the errno suggests. */
+function byErrno({ meaning, text }: Message): Leaning | undefined {
+  if (meaning.role !== "symptom") return undefined;
+  const suggestion = judgeErrno(readErrnoWords(text));
+  const cause = suggestion && candidatesOf(suggestion).causes[0];
+  return cause && candidatesOf(meaning.verdict).causes.indexOf(cause) > 0 ? { favours: [cause] } : undefined;
+}
+
+function byGids({ localGid = "", remoteGid = "", status }: LogEvent): Leaning | undefined {
+  const [local, remote] = [canonicalGid(localGid), canonicalGid(remoteGid)];
+  if (!local || !remote) return undefined;
+  // A link-local GID crosses no router, and GIDs of two address kinds never meet.
+  if (gidKind(local) !== gidKind(remote) || gidKind(local) === "link-local") return { favours: ["gid-mismatch"] };
+  if (gidKind(local) !== "ipv4") return undefined;
+  const areNeighbours = inSubnet(gidAddress(remote), subnetOf(gidAddress(local), USUAL_PREFIX_LENGTH));
+  if (!areNeighbours) return { favours: ["subnet-mismatch"] };
+  // A work request was sent, so the kernel had resolved the neighbour's address.
+  return status ? { favours: ["link-degraded"], against: ["gid-mismatch"] } : undefined;
+}
+
+function byPeerAddress({ call, peer = "" }: LogEvent): Leaning | undefined {
+  const address = call === "connect" ? parseIp(peer) : undefined;
+  const isHostLocal = address && HOST_LOCAL_SUBNETS.some((subnet) => inSubnet(address, subnet));
+  return isHostLocal ? { favours: ["bootstrap-interface"] } : undefined;
+}

@@ -1,0 +1,91 @@
+import type { CauseId } from "../model/causes.js";
+import { unique } from "../model/collections.js";
+import { type Choices, chosen, observeChoices } from "./choices.js";
+import { type Clue, candidatesOf, type Observation } from "./observation.js";
+import type { Topic, Verdict } from "./signature.js";
+import { INFINIBAND_PATH_CAUSES } from "./statuses.js";
+import { quoteOf, type Tally } from "./tally.js";
+
+// Choices that work on some clusters, and explain a failure or a slow job on others.
+
+/** Choices that put traffic between hosts on TCP. */
+const OVER_TCP: Partial<Record<Topic, RegExp>> = {
+  "nccl-network": /^Socket$/,
+  "ucx-lanes": /^(?!.*(?:verbs|mlx5|srd|sysv|posix|self)\/).*\btcp\/(?!lo\b)/,
+  "ofi-provider": /^(?:tcp|sockets)/,
+};
+
+const TCP_CAUSES: CauseId[] = ["tcp-fallback", "no-rdma-device", "provider-missing", "device-missing"];
+
+const TCP_BETWEEN_HOSTS: Verdict = {
+  likely: TCP_CAUSES,
+  means: "Traffic between hosts goes over TCP. That is a fault only if they have RDMA adapters.",
+};
+
+const TCP_CHOSEN: Verdict = {
+  possible: TCP_CAUSES,
+  means: "The library chose TCP. That is a fault only if the job spans hosts that have RDMA adapters.",
+};
+
+const LOCAL_INTERFACE = /^(?:lo$|docker|virbr|br-[\da-f]{12}|veth|cni|usb)/;
+
+const LOCAL_BOOTSTRAP: Verdict = {
+  possible: ["bootstrap-interface"],
+  means: "NCCL starts up over an interface that usually reaches no other host.",
+};
+
+const LOCAL_SOCKETS: Verdict = {
+  possible: ["bootstrap-interface"],
+  means: "NCCL's sockets include interfaces that usually reach no other host.",
+};
+
+const RISKS: { topic: Topic; value: RegExp; favours: CauseId[] }[] = [
+  { topic: "nccl-devices", value: /^(?=.*\/IB\b)(?=.*\/RoCE)/, favours: ["link-layer-mismatch"] },
+  { topic: "nccl-devices", value: /^(?!.*\/IB\b).*\/RoCE/, favours: ["gid-mismatch"] },
+  { topic: "nccl-devices", value: /^(?!.*\/RoCE).*\/IB\b/, favours: INFINIBAND_PATH_CAUSES },
+  { topic: "nccl-bootstrap", value: LOCAL_INTERFACE, favours: ["bootstrap-interface"] },
+  { topic: "nccl-local-sockets", value: /./, favours: ["bootstrap-interface"] },
+];
+
+const PATH_CAUSES: CauseId[] = ["subnet-mismatch", "gid-mismatch", "link-degraded"];
+
+export function riskyChoices(choices: Choices): Observation[] {
+  const { spansHosts } = choices;
+  const tcp = choseTcp(choices);
+  return [
+    ...observeChoices("warning", LOCAL_BOOTSTRAP, spansHosts ? choices.of("nccl-bootstrap", LOCAL_INTERFACE) : []),
+    ...observeChoices("notice", spansHosts ? TCP_BETWEEN_HOSTS : TCP_CHOSEN, tcp),
+    ...observeChoices("notice", LOCAL_SOCKETS, tcp.length > 0 ? choices.of("nccl-local-sockets") : []),
+  ];
+}
+
+function choseTcp(choices: Choices): Tally[] {
+  // NCCL may list its sockets and still use RDMA, so the list counts only where it says nothing else.
+  const saysMore = choices.of("nccl-devices").length > 0 || choices.of("nccl-network").length > 0;
+  const tcp = Object.entries(OVER_TCP).flatMap(([topic, value]) => choices.of(topic as Topic, value));
+  return saysMore ? tcp : [...tcp, ...choices.of("nccl-sockets")];
+}
+
+export function cluesInChoices(choices: Choices): Clue[] {
+  if (choices.onOneHost) return [{ favours: [], against: [...PATH_CAUSES, "bootstrap-interface"], lines: [] }];
+  const clues = RISKS.flatMap(({ topic, value, favours }): Clue[] =>
+    choices
+      .of(topic, value)
+      .slice(0, 1)
+      .map((tally) => ({ favours, lines: [quoteOf(tally)] })),
+  );
+  if (choices.allAre("nccl-network", /^Socket$/)) clues.push({ favours: [], against: PATH_CAUSES, lines: [] });
+  // Lines that name no host may be from two jobs, so this alone is no disagreement.
+  const versions = choices.of("nccl-version");
+  if (unique(versions.map(chosen)).length > 1)
+    clues.push({ favours: ["version-mismatch"], lines: versions.map(quoteOf) });
+  return clues;
+}
+
+/** A notice about a network that NCCL passed over means nothing if the job needs none, or got RDMA from another. */
+export function isMoot({ role, verdict, library }: Observation, choices: Choices): boolean {
+  if (role !== "notice") return false;
+  const { causes } = candidatesOf(verdict);
+  if (choices.onOneHost) return causes.includes("tcp-fallback") || verdict === LOCAL_SOCKETS;
+  return causes.includes("tcp-fallback") && library?.onGpus === true && choices.allAre("nccl-network", /^(?!Socket$)/);
+}

@@ -1,0 +1,27 @@
+import type { Library } from "../signature.js";
+
+/** What DeepSpeed, Horovod and vLLM say while they bring their ranks together. */
+export const frameworks: Library = {
+  name: "framework",
+  faults: [
+    {
+      likely: ["bootstrap-interface"],
+      means: "The hosts have no interface in common, or give themselves the same address.",
+      fix: "Name the interface or address for each host: --network-interface for Horovod, VLLM_HOST_IP for vLLM.",
+      says: ["Unable to find a set of common task-to-task", "Every node should have a unique IP address"],
+    },
+    {
+      likely: ["launcher-failure"],
+      means: "DeepSpeed cannot log in to a host.",
+      says: ["but host={host}*was not reachable via ssh"],
+    },
+  ],
+  symptoms: [
+    {
+      possible: ["not-fabric", "bootstrap-interface", "subnet-mismatch"],
+      means: "Some ranks did not join a collective, or its traffic does not get through.",
+      catchable: true,
+      says: ["One or more tensors were submitted to be reduced"],
+    },
+  ],
+};

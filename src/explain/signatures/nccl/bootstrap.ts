@@ -1,0 +1,69 @@
+import type { Judged } from "../../signature.js";
+
+/** Faults in the exchange over TCP by which the ranks meet. */
+export const bootstrapFaults: Judged[] = [
+  {
+    certain: "bootstrap-interface",
+    means: "NCCL found no IP interface that its settings allow.",
+    says: [
+      "no socket interface found",
+      "Net : No interface found",
+      "NET/IB : No IP interface found",
+      "NET/Socket : no interface found",
+      "No usable listening interface found",
+      "verify NCCL_OOB_NET_IFNAME",
+    ],
+  },
+  {
+    likely: ["bootstrap-interface"],
+    means: "The start-up address is not valid, or not in a subnet of this host.",
+    says: [
+      "No interface found in the same subnet as remote address",
+      "Invalid NCCL_COMM_ID",
+      "Net : No valid*pair found",
+      "Net : unsupported IP family",
+      "Net : Unsupported address family",
+      "error encountered when getting address info",
+    ],
+  },
+  {
+    possible: ["bootstrap-interface", "version-mismatch", "not-fabric"],
+    means: "A peer's start-up address is garbage: it found no interface, or runs another NCCL.",
+    says: ["is neither AF_INET"],
+  },
+  {
+    possible: ["tcp-fallback", "version-mismatch", "no-rdma-device", "bootstrap-interface"],
+    means: "A peer connected for another transport than this rank's, as when only some hosts have RDMA.",
+    says: ["socketFinalizeAccept*: wrong type"],
+  },
+  {
+    certain: "version-mismatch",
+    means: "The ranks run different versions of NCCL.",
+    says: ["Mismatched NCCL version"],
+  },
+  {
+    likely: ["version-mismatch", "not-fabric", "tcp-fallback", "bootstrap-interface"],
+    means: "Ranks disagree on the size of a start-up message, as different NCCL versions or settings do.",
+    says: ["Message truncated : received"],
+  },
+  {
+    possible: ["version-mismatch", "not-fabric", "tcp-fallback"],
+    means: "Ranks disagree on the layout of a message, as different builds or plug-ins do.",
+    says: [
+      "ProxyConnect: reqSize is",
+      "ProxyConnect: respSize is",
+      "[Service thread] Unknown command",
+      "Mismatched response size for opId",
+    ],
+  },
+  {
+    likely: ["unknown-variable", "not-fabric"],
+    means: "A setting of NCCL cannot be read, or leaves it no algorithm.",
+    says: [
+      "Unrecognized element token",
+      "Unrecognized prefix token",
+      "All entries except the first must have a prefix",
+      "no algorithm/protocol available",
+    ],
+  },
+];

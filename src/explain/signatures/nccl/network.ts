@@ -1,0 +1,70 @@
+import type { Judged } from "../../signature.js";
+
+/** Faults in choosing and connecting ports. */
+export const networkFaults: Judged[] = [
+  {
+    likely: ["device-missing", "unknown-variable"],
+    means: "A setting names a device that this host does not have.",
+    says: ["Could not force merge NICs", "TOPO/NET : Only matched*devices", "Couldn't find net with name"],
+  },
+  {
+    possible: ["version-mismatch", "unsupported-adapter"],
+    means: "The driver refused the peer's options for the connection (ECE).",
+    fix: "Use one firmware and driver on all hosts, or set NCCL_ECE_ENABLE=0.",
+    says: ["Call to ibv_set_ece failed"],
+  },
+  {
+    likely: ["resource-exhausted"],
+    means: "NCCL has more connections than it can hold.",
+    says: ["[Proxy service] Too many connections"],
+  },
+  {
+    likely: ["version-mismatch", "provider-missing"],
+    means: "The libibverbs that NCCL loaded lacks a function that it needs.",
+    says: ["WARN dlvsym failed on ibv_"],
+  },
+  {
+    possible: ["link-degraded", "port-down", "subnet-mismatch"],
+    means: "NCCL gave up on a port while the job ran.",
+    says: ["NET/IB: Device*marked as failed", "failed devices out of"],
+  },
+  {
+    likely: ["resource-exhausted", "not-fabric"],
+    means: "More requests were in flight than NCCL has room for.",
+    says: ["NET/IB : unable to allocate requests", "NET/Socket : unable to allocate"],
+  },
+  {
+    certain: "link-layer-mismatch",
+    means: "NCCL tried to join an InfiniBand port and a RoCE port.",
+    says: [
+      "Attempted to connect incompatible devices",
+      "Attempted to merge incompatible devices",
+      "device is incompatible with the local",
+      "Try selecting NICs of only one link type",
+    ],
+  },
+  {
+    likely: ["link-layer-mismatch"],
+    means: "The two ends of a connection have different link layers.",
+    says: ["Can't merge net devices with different link_layer", "Can't connect net devices with different link_layer"],
+  },
+  {
+    possible: ["port-down", "device-missing", "device-permission"],
+    means: "The hosts have different numbers of usable ports.",
+    says: ["Detected mixed local Net device counts", "requires NIC*but that NIC is not available"],
+  },
+  {
+    likely: ["transport-unavailable", "no-rdma-device", "provider-missing", "device-missing"],
+    means: "The network that NCCL_NET demands did not start.",
+    says: [
+      "Error: network*not found",
+      "Failed to initialize any NET plugin",
+      "Failed to initialize NET plugin",
+      "No transport found for rank",
+      "No transport found !",
+      "has no transport for*peer",
+      "Error no transport for*peer",
+      "Error : Network returned 0 device",
+    ],
+  },
+];

@@ -1,0 +1,114 @@
+import type { Library } from "../signature.js";
+
+/** NCCL's plug-in for libfabric, which carries it over EFA and Slingshot. */
+export const ofiNccl: Library = {
+  name: "aws-ofi-nccl",
+  debug: "NCCL_DEBUG=INFO",
+  onGpus: true,
+  fixes: {
+    "bootstrap-interface":
+      "Put the hosts in one subnet, with a security group that allows all traffic to and from itself.",
+  },
+  faults: [
+    {
+      likely: ["gpudirect-unavailable", "memlock-limit", "version-mismatch"],
+      means: "The plug-in could not register GPU memory.",
+      says: [
+        "Unable to register memory (type = 2)",
+        "Peermem is not supported",
+        "cuMemGetHandleForAddressRange*fail",
+        "GDR disabled on GDR-supported instance",
+        "GDR support reported to NCCL but",
+        "not compiled with DMA-BUF support",
+        "Failed to set FI_OPT_CUDA_API_PERMITTED",
+      ],
+    },
+    {
+      likely: ["memlock-limit", "resource-exhausted"],
+      means: "The plug-in could not pin memory for its buffers.",
+      says: ["NET/OFI Couldn't enable endpoint. RC: -12", "NET/OFI Unable to register memory*RC: -12"],
+    },
+    {
+      likely: ["version-mismatch"],
+      means: "The plug-in needs another version of libfabric.",
+      says: [
+        "EFA provider requires at least libfabric version",
+        "FI_OPT_CUDA_API_PERMITTED is not declared",
+        "FI_OPT_EFA_EMULATED_WRITE not declared",
+        "Disabling shared memory failed: Protocol not available",
+      ],
+    },
+    {
+      likely: ["unsupported-adapter", "transport-unavailable"],
+      means: "The adapter lacks what the plug-in's RDMA protocol needs.",
+      fix: "Set OFI_NCCL_PROTOCOL=SENDRECV.",
+      says: ["FI_OPT_EFA_EMULATED_WRITE is true", "required for RDMA protocol", "required for RDMA transport"],
+    },
+    {
+      possible: ["device-missing", "no-rdma-device", "version-mismatch"],
+      means: "The host, or its container, has fewer adapters than the plug-in expects.",
+      says: [
+        "Wrong number of NICs for device",
+        "Insufficient Libfabric devices found",
+        "Did not find a device with expected index",
+      ],
+    },
+  ],
+  symptoms: [
+    {
+      possible: ["bootstrap-interface", "subnet-mismatch", "version-mismatch"],
+      means: "The plug-in cannot use a peer's address, as when a security group blocks EFA.",
+      says: ["NET/OFI Unable to insert remote address", "CM: Unable to insert remote address"],
+    },
+    {
+      possible: ["resource-exhausted", "version-mismatch", "memlock-limit", "transport-unavailable"],
+      means: "The plug-in could not open the device or an endpoint.",
+      says: [
+        "NET/OFI Couldn't open",
+        "NET/OFI Couldn't create",
+        "NET/OFI Couldn't enable",
+        "NET/OFI Couldn't allocate",
+        "NET/OFI Couldn't bind",
+        "NET/OFI Disabling shared memory failed",
+      ],
+    },
+    {
+      possible: ["version-mismatch", "gpudirect-unavailable", "memlock-limit"],
+      means: "The plug-in gave up on a device. The reason is in an earlier line.",
+      vague: true,
+      says: [
+        "NET/OFI Creating new endpoint*failed",
+        "NET/OFI Initializing*rail*failed",
+        "NET/OFI Initializing a new domain",
+      ],
+    },
+    {
+      possible: ["not-fabric", "bootstrap-interface", "link-degraded", "subnet-mismatch"],
+      means: "A request of the plug-in failed.",
+      says: [
+        "NET/OFI Request*completed with error",
+        "NET/OFI Operation*completed with error",
+        "NET/OFI Remote write completed with error",
+        "NET/OFI Unable to retrieve completion queue",
+      ],
+    },
+  ],
+  notices: [
+    {
+      possible: ["transport-unavailable", "no-rdma-device", "tcp-fallback", "provider-missing"],
+      means: "The plug-in found no libfabric provider, so NCCL goes on with its own transports.",
+      says: [
+        "NET/OFI*initialization failed",
+        "NET/OFI Unable to find a protocol that worked",
+        "NET/OFI Failed to initialize*protocol",
+        "NET/OFI Only EFA provider is supported",
+        "NET/OFI No eligible providers",
+        "NET/OFI Couldn't find any optimal provider",
+        "NET/OFI Could not find any optimal provider",
+        "NET/OFI OFI fi_getinfo() call failed",
+        "NET/OFI Initializing plugin failed",
+      ],
+    },
+  ],
+  choices: [{ topic: "ofi-provider", says: ["NET/OFI Selected Provider is "], value: /^\w{1,32}/g }],
+};

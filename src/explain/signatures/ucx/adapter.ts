@@ -1,0 +1,100 @@
+import type { Judged } from "../../signature.js";
+import { RETRY_EXCEEDED } from "../../statuses.js";
+
+/** Faults of an adapter, its ports and its queues. */
+export const adapterFaults: Judged[] = [
+  {
+    likely: ["unsupported-adapter", "version-mismatch"],
+    means: "The adapter's limits are below what UCX takes for granted.",
+    fix: "Leave this adapter out of UCX_NET_DEVICES, or use a library made for it.",
+    says: [
+      "Assertion `*max_inline*' failed",
+      "Assertion `*max_send_sge*' failed",
+      "UCX ERROR*but at least*is required",
+      "ports, but only up to",
+    ],
+  },
+  {
+    likely: ["link-layer-mismatch", "unsupported-adapter"],
+    means: "UCX does not know the link layer of a port.",
+    says: ["Invalid link layer on {device}"],
+  },
+  {
+    likely: ["no-rdma-device", "device-permission", "transport-unavailable"],
+    means: "An older UCX cannot open the InfiniBand connection manager.",
+    fix: "Load ib_ucm, or leave the transport out with UCX_TLS=^cm.",
+    says: ["ib_cm_open_device() failed"],
+  },
+  {
+    likely: ["unsupported-adapter", "transport-unavailable", "version-mismatch"],
+    means: "A setting demands a feature that the adapter or driver lacks.",
+    says: [
+      "DEVX requested but not supported",
+      "cannot set ECE value to",
+      "is requested, but not supported",
+      "UCX ERROR*requested but not supported",
+      "cannot set ar_enable=",
+      "AR=*was requested for SL",
+    ],
+  },
+  {
+    possible: ["version-mismatch", "unsupported-adapter", "resource-exhausted"],
+    means: "The driver or firmware refused an optional feature of the adapter.",
+    says: [
+      "Failed to create TM XRQ",
+      "ibv_exp_create_dct*failed",
+      "ibv_exp_create_res_domain*failed",
+      "ibv_exp_query_intf*failed",
+      "ibv_alloc_dm*failed",
+      "ibv_exp_alloc_dm*failed",
+      "Failed to modify UMR QP",
+      "error modifying DCT to",
+      "mlx5dv_create_mkey() failed",
+      "ibv_exp_create_mr() failed",
+      "ibv_exp_modify_qp(DCI",
+      "failed to create TM control QP",
+    ],
+  },
+  {
+    likely: ["resource-exhausted", "memlock-limit"],
+    means: "The adapter has no room for another queue pair. A low locked-memory limit would have stopped UCX sooner.",
+    says: ["UCX ERROR*create*QP*Cannot allocate memory", "mlx5dv_devx_obj_create*Cannot allocate memory"],
+  },
+  { ...RETRY_EXCEEDED, says: ["Transport retry count exceeded on {device}", "UD endpoint*unhandled timeout error"] },
+  {
+    likely: ["unsupported-adapter", "version-mismatch"],
+    means: "This UCX does not know the port's width or speed.",
+    says: ["Invalid active_width", "Invalid active_speed", "Invalid active width"],
+  },
+  {
+    likely: ["pkey-mismatch"],
+    means: "The port has no usable partition key, or not the one asked for.",
+    says: [
+      "Requested pkey*is invalid",
+      "There is no valid pkey",
+      "Unable to find specified pkey",
+      "The requested pkey*cannot be used",
+    ],
+  },
+  {
+    likely: ["gid-mismatch", "rdma-cm-no-address"],
+    means: "The port has no usable GID at the index taken.",
+    says: [
+      "Invalid gid[",
+      "failed to find a gid",
+      "failed to read*gid_attrs",
+      "failed to parse gid type",
+      "RoCE packet does not contain GRH",
+      "UCX ERROR*has no gid",
+      "Assertion `local_gid*' failed",
+      "Assertion `remote_gid*' failed",
+      "failed to convert GID",
+      "failed to detect RoCE address size",
+    ],
+  },
+  {
+    likely: ["mtu-mismatch"],
+    means: "The MTU asked for is more than the port offers.",
+    says: ["Invalid value for*PATH_MTU", "Invalid MTU value (", "path mtu*is greater than", "path_mtu*exceeds"],
+  },
+];

@@ -1,0 +1,282 @@
+import type { Library } from "../../signature.js";
+import { INFINIBAND_PATH_CAUSES } from "../../statuses.js";
+import { adapterFaults } from "./adapter.js";
+import { memoryFaults } from "./memory.js";
+import { selectionFaults } from "./selection.js";
+
+export const ucx: Library = {
+  name: "UCX",
+  debug: "UCX_LOG_LEVEL=info",
+  chatter: ["UCX DEBUG", "UCX TRACE"],
+  fixes: {
+    "device-missing": "Set UCX_NET_DEVICES to a device:port that every host has, or leave it unset.",
+    "subnet-mismatch": "Set UCX_NET_DEVICES on each host to ports of one network. `wireup plan` works out the values.",
+    "gid-mismatch": "Unset UCX_IB_GID_INDEX, or set it to an index that holds a RoCE v2 address on every host.",
+    "transport-unavailable":
+      "Loosen UCX_TLS and UCX_NET_DEVICES, or use a UCX built with these transports (`ucx_info -d` lists them).",
+    "bootstrap-interface": "Keep UCX off interfaces that do not reach the other hosts, with UCX_NET_DEVICES.",
+    "resource-exhausted": "Use DC or UD in place of RC (UCX_TLS=dc,sm,self), or run fewer ranks on a host.",
+  },
+  calls: {
+    ibv_create_qp: [
+      "failed to create*QP*failed:",
+      "failed to create RC QP",
+      "failed to create UD QP",
+      "failed to create DCI",
+      "failed to create DCT",
+      "failed to create a dummy ud qp",
+      "mlx5dv_devx_obj_create(XRQ) failed",
+      "mlx5dv_devx_obj_create(QP) failed",
+      "mlx5dv_devx_obj_create(DCT) failed",
+      "mlx5dv_devx_obj_create(RMP) failed",
+      "mlx5dv_devx_obj_create(SRQ) failed",
+      "ibv_exp_create_srq*failed",
+      "UCX ERROR*failed to create*QP TX wr",
+      "failed to create UMR QP",
+      "failed to create DC target",
+      "failed to create SRD QP",
+      "mlx5dv_devx_alloc_uar*failed",
+    ],
+    ibv_open_device: ["mlx5dv_open_device*failed"],
+    ibv_query_device: [
+      "mlx5dv_devx_subscribe_devx_event*failed",
+      "mlx5dv_devx_general_cmd*failed",
+      "mlx5dv_devx_create_event_channel*failed",
+      "mlx5dv_init_obj*failed",
+    ],
+    ibv_create_cq: ["mlx5dv_devx_obj_create(CQ) failed", "mlx5dv_create_cq*failed", "failed to create UMR CQ"],
+    ibv_modify_qp: [
+      "error modifying QP to",
+      "mlx5dv_devx_obj_modify*failed",
+      "Failed to modify UD QP",
+      "mlx5dv_devx_qp_modify*failed",
+      "mlx5 connect on*failed",
+    ],
+    ibv_reg_mr: [
+      "mlx5dv_devx_umem_reg*failed",
+      "failed to register address*host",
+      "failed to register*on md",
+      "failed to register region",
+      "failed to register user buffer",
+    ],
+    connect: ["connect(fd=*dest_addr={peer}*failed"],
+    bind: ["bind(fd=*failed", "listen(fd=*failed"],
+    shm_open: [
+      "shmget(*failed",
+      "shm_open(*failed",
+      "shmat(*failed",
+      "shmget(*returned unexpected error",
+      "shmget failed: ",
+      "shmat(*returned unexpected error",
+      "Error returned from shm_open",
+      "Error returned from ftruncate",
+    ],
+  },
+  completions: ["synd 0x", "send completion with error", "receive completion*with error", "Error CQE"],
+  asyncEvents: ["IB Async event on {device}"],
+  faults: [...selectionFaults, ...memoryFaults, ...adapterFaults],
+  warnings: [
+    {
+      possible: ["device-missing", "port-down", "no-rdma-device", "provider-missing", "gid-mismatch"],
+      means: "UCX cannot use a device that it was told to. An absent device and a port that is down read alike.",
+      says: [
+        "network device {device}*is not available",
+        "network devices {device}*are not available",
+        "UCX WARN device {device}*not available",
+        "UCX WARN devices {device}*not available",
+        "-node device {device}*is not available",
+        "accelerator device {device}*is not available",
+        "device {device}*is not enabled, enable it in UCX_NET_DEVICES",
+      ],
+    },
+    {
+      likely: ["transport-unavailable", "no-rdma-device", "provider-missing"],
+      means: "UCX does not have a transport that it was told to use.",
+      says: ["transport '*is not available", "transports '*are not available"],
+    },
+    {
+      likely: ["version-mismatch"],
+      means: "The program was built for a newer UCX than the one it loaded.",
+      says: ["UCP API version is incompatible", "UCP version is incompatible"],
+    },
+  ],
+  symptoms: [
+    {
+      possible: ["version-mismatch", "not-fabric", "subnet-mismatch"],
+      means: "A message came for which UCX has no receiver, as from a peer of another version or with other features.",
+      says: ["got active message id*but no handler installed"],
+    },
+    {
+      possible: ["rdma-cm-no-address", "bootstrap-interface", "transport-unavailable"],
+      means: "UCX's connection manager could not use an address.",
+      vague: true,
+      says: [
+        "rdmacm connection request to*rejected",
+        "connection request failed on listener",
+        "failed to create a uct sockaddr endpoint",
+      ],
+    },
+    {
+      possible: ["not-fabric", "resource-exhausted", "memlock-limit"],
+      vague: true,
+      means: "UCX ran out of ordinary memory.",
+      says: ["failed to allocate address list", "ucp_ep_create*Out of memory"],
+    },
+    {
+      possible: ["transport-unavailable", "subnet-mismatch", "bootstrap-interface"],
+      vague: true,
+      means: "UCX found no way to a peer.",
+      says: ["Destination is unreachable"],
+    },
+    {
+      possible: ["subnet-mismatch", "link-degraded", "gid-mismatch", "not-fabric"],
+      means: "A peer stopped answering UCX.",
+      says: ["Endpoint timeout"],
+    },
+    {
+      possible: ["memlock-limit", "shm-too-small", "resource-exhausted"],
+      means: "UCX could not get memory for its buffers.",
+      says: ["Failed to allocate memory pool", "UCX ERROR failed to allocate"],
+    },
+    {
+      possible: ["resource-exhausted", "memlock-limit", "unsupported-adapter"],
+      vague: true,
+      means: "UCX could not open a transport.",
+      says: [
+        "uct_iface_open(*failed",
+        "failed to query interface",
+        "failed to open interface",
+        "Failed to create UCP worker",
+      ],
+    },
+    {
+      possible: ["not-fabric", "version-mismatch", "unsupported-adapter"],
+      means: "One of UCX's own checks failed.",
+      says: ["Assertion `*' failed"],
+    },
+  ],
+  notices: [
+    {
+      likely: ["unsupported-adapter", "version-mismatch"],
+      means: "This UCX does not know the port's width or speed, and takes it for a slow one.",
+      says: ["unknown active_speed on {device}", "UCX WARN invalid active width on {device}"],
+    },
+    {
+      likely: ["transport-unavailable"],
+      means: "UCX was built without its fast transports for these adapters.",
+      says: ["accelerated IB support was not found"],
+    },
+    {
+      likely: ["unknown-variable"],
+      means: "UCX does not read a variable that is set.",
+      says: [
+        "unused env variable",
+        "unused environment variable",
+        "UCX WARN*is deprecated",
+        "UCX WARN invalid configuration",
+      ],
+    },
+    {
+      likely: ["gpudirect-unavailable"],
+      means: "UCX was asked for GPUDirect RDMA, which is not there.",
+      says: ["Couldn't enable GPUDirect RDMA"],
+    },
+  ],
+  fallout: [
+    "Connection reset by remote peer",
+    "error handling callback was invoked",
+    "Endpoint is not connected",
+    "UCX ERROR recv(*Connection reset by peer",
+    "UCX ERROR send(*Broken pipe",
+    "error during flush",
+    "disconnect failed: ",
+    "process_vm_readv*No such process",
+  ],
+  harmless: [
+    {
+      says: ["UCX DIAG mlx5dv_devx_create_event_channel"],
+      because: "UCX goes on with plain verbs.",
+    },
+    {
+      says: ["Conflicting CPU frequencies detected", "could not read device/vendor id from sysfs"],
+      because: "It only blurs UCX's estimates of speed.",
+    },
+    {
+      says: [
+        "UCX WARN*_destroy*failed",
+        "UCX WARN*_destroy_*returned",
+        "UCX WARN ibv_dealloc_pd() failed",
+        "UCX WARN ibv_dereg_mr() failed",
+      ],
+      because: "UCX could not free something at the end.",
+    },
+    {
+      says: ["UCX DIAG rdma_create_event_channel failed", "UCX DIAG failed to open CM on component"],
+      because: "UCX goes on with its TCP connection manager.",
+    },
+    {
+      says: [
+        "was not returned to mpool",
+        "destroying inuse address",
+        "unexpected tag-receive descriptor*was not matched",
+        "UCX WARN*was not destroyed",
+        "UCX WARN*were not destroyed",
+        "UCX WARN*operations were not flushed",
+        "UCX WARN*was not purged",
+      ],
+      because: "The program ended with requests or objects left over.",
+    },
+    {
+      says: ["ibv_fork_init() was disabled or failed"],
+      because: "It matters only to programs that fork while they communicate.",
+    },
+    { says: ["VFS*failed to", "inotify_add_watch*failed"], because: "It concerns only UCX's monitoring interface." },
+  ],
+  clues: [
+    // Each lane comes with the reason why it was passed over.
+    {
+      says: ["UCX ERROR*transport to "],
+      followedBy: /:\d - (?:Destination is )?unreachable/i,
+      favours: ["subnet-mismatch"],
+    },
+    {
+      says: ["UCX ERROR*transport to "],
+      followedBy: /^(?!.{0,1500}:\d - ).{0,1500}\btcp\/(?!lo )\S{1,32} - (?:Destination is unreachable|no route)/,
+      favours: ["bootstrap-interface"],
+    },
+    // The queue pair has carried traffic, so there was a path.
+    {
+      says: [" QP 0x*wqe["],
+      followedBy: /^\d\d/,
+      favours: ["link-degraded", "not-fabric"],
+      against: ["subnet-mismatch", "gid-mismatch", "pkey-mismatch"],
+    },
+    // UCX is made for Mellanox adapters, and asks more of others than many offer.
+    {
+      says: ["UCX ERROR"],
+      followedBy: /\b(?:hfi1_|qib|mthca|cxgb4_|i40iw|irdma|qedr|bnxt_re|mana_|erdma_)\d/,
+      favours: ["unsupported-adapter"],
+    },
+    { says: ["/IB (synd"], favours: INFINIBAND_PATH_CAUSES },
+    { says: ["GPUDirect RDMA is disabled"], favours: ["gpudirect-unavailable"] },
+    { says: ["is not active (state:"], favours: ["port-down"] },
+    { says: ["is not routable", "subnet local*remote"], favours: ["subnet-mismatch"] },
+    {
+      says: ["different RoCE versions", "different IP versions", "invalid local GID", "invalid remote GID"],
+      favours: ["gid-mismatch"],
+    },
+    { says: ["link layers differ"], favours: ["link-layer-mismatch"] },
+    {
+      says: ["different pkey", "both local and remote pkeys", "pkey local 0x", "partial member pkey"],
+      favours: ["pkey-mismatch"],
+    },
+  ],
+  choices: [
+    {
+      topic: "ucx-lanes",
+      says: ["ep_cfg[", "inter-node cfg#"],
+      value: /\b(?:tcp|srd|sysv|posix|self|[a-z]{2,3}_(?:verbs|mlx5))\/[\w.:-]{1,64}/g,
+    },
+  ],
+  errors: ["UCX ERROR", ".c:* Fatal: "],
+};

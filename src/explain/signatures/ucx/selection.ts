@@ -1,0 +1,123 @@
+import type { Judged } from "../../signature.js";
+
+/** Faults in the settings, and in choosing transports and lanes from them. */
+export const selectionFaults: Judged[] = [
+  {
+    likely: ["transport-unavailable", "unknown-variable"],
+    means: "UCX_TLS leaves no transport.",
+    says: [
+      "The TLs list is empty",
+      "No transports selected to",
+      "The device lists are empty",
+      "No memory domain resources found",
+    ],
+  },
+  {
+    possible: ["transport-unavailable", "device-missing", "no-rdma-device", "provider-missing", "port-down"],
+    means: "The settings leave UCX no transport at all.",
+    says: ["no usable transports/devices"],
+  },
+  {
+    likely: ["transport-unavailable", "no-rdma-device"],
+    means: "UCX has no connection manager that it may use.",
+    says: ["none of the available components supports it", "no UCT components with CM capability"],
+  },
+  {
+    possible: [
+      "transport-unavailable",
+      "subnet-mismatch",
+      "device-missing",
+      "link-layer-mismatch",
+      "bootstrap-interface",
+      "pkey-mismatch",
+      "gid-mismatch",
+    ],
+    means: "None of the transports that UCX may use reaches the peer.",
+    says: [
+      "no active messages transport to",
+      "no auxiliary transport to",
+      "no supported sockaddr auxiliary transports",
+      "no remote registered memory access transport",
+      "no remote memory access transport",
+      "no remote allocated memory access transport",
+      "no atomic*transport to",
+      "no copy across memory types transport",
+    ],
+  },
+  {
+    possible: ["rdma-cm-no-address", "transport-unavailable", "bootstrap-interface"],
+    means: "No transport of UCX can listen at this address.",
+    says: ["none of the available transports can listen"],
+  },
+  {
+    possible: ["mixed-adapters", "subnet-mismatch", "version-mismatch"],
+    means: "The two ends chose different lanes, as when their ports differ.",
+    fix: "Name one port in UCX_NET_DEVICES.",
+    says: ["endpoint reconfiguration not supported"],
+  },
+  {
+    likely: ["resource-exhausted", "mixed-adapters", "version-mismatch"],
+    means: "The hosts differ in more ways than this UCX can keep apart.",
+    fix: "Use a newer UCX, or the same devices on every host.",
+    says: ["too many ep configurations", "too many rkey configurations"],
+  },
+  {
+    likely: ["resource-exhausted"],
+    means: "The host has more devices, or the job more connections, than UCX can hold.",
+    fix: "Narrow UCX_NET_DEVICES and UCX_TLS, and raise the open-file limit.",
+    says: [
+      "exceeded transports/devices limit",
+      "unable to create handler for new connection",
+      "User-defined limit was reached",
+      "the maximal number of files that could be opened",
+      "Can't allocate TX resources",
+      "cannot add*lane - reached limit",
+      "only up to*paths are supported",
+    ],
+  },
+  {
+    likely: ["unknown-variable"],
+    means: "A UCX setting has a value that this version does not accept.",
+    says: [
+      "UCX ERROR Invalid value for",
+      "UCX ERROR UCX_*must be",
+      "UCX ERROR failed to parse*configuration",
+      "failed to parse RoCE subnet",
+      "please select only one of",
+      "UCX ERROR invalid value of",
+    ],
+  },
+  {
+    likely: ["version-mismatch"],
+    means: "UCX's libraries or peers are of different versions.",
+    says: [
+      "undefined symbol: uc",
+      "incompatible client server connection establishment protocol",
+      "failed to parse address: number of",
+      "UCX ERROR failed to unpack address",
+      "UCX ERROR*version mismatch",
+      "Please make sure the installed libmlx5 version",
+      "DV failed to get mlx5 information",
+      "Failed to get mlx5 QP information",
+      "SRQ stride is not",
+      "mlx5 device parameters not suitable",
+      "firmware requires relaxed-only memory keys",
+    ],
+  },
+  {
+    possible: ["bootstrap-interface", "not-fabric", "resource-exhausted"],
+    means: "UCX's TCP transport could not connect to a peer.",
+    blamesPeer: true,
+    says: ["connection establishment for socket fd*was unsuccessful", "reached maximum number of connection retries"],
+  },
+  {
+    possible: ["subnet-mismatch", "device-missing", "rdma-cm-no-address"],
+    means: "A connection came in on a device that UCX may not use.",
+    says: [
+      "got connection request from*which was not present",
+      "failed to create server ep and connect to worker address",
+      "failed to connect CM lane on device",
+      "failed to connect to remote address on device",
+    ],
+  },
+];
