@@ -11,7 +11,7 @@ import { Plan } from "../src/model/plan.js";
 import { ProbeReport } from "../src/model/probe-report.js";
 import { RunReport } from "../src/model/run-report.js";
 import { Site } from "../src/model/site.js";
-import { partsOf } from "../src/report/text/causes.js";
+import { partsOf } from "../src/report/content/causes.js";
 
 const SCHEMAS: Record<string, [title: string, type: z.ZodType]> = {
   snapshot: ["A wireup snapshot, which is also what survey prints", Cluster],

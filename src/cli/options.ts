@@ -1,7 +1,16 @@
-import { type Command, InvalidArgumentError, Option } from "@commander-js/extra-typings";
+import {
+  Argument,
+  type Command,
+  type CommandUnknownOpts,
+  InvalidArgumentError,
+  Option,
+} from "@commander-js/extra-typings";
 
 /** Adds one command to the program. `launch` holds the words after `--`. */
 export type Register = (program: Command, launch: string[]) => void;
+
+/** Commander's own heading, which `--help` stands under too. */
+const OWN_OPTIONS = "Options:";
 
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
@@ -18,31 +27,44 @@ export function positiveInteger(text: string): number {
   return Number(text);
 }
 
+export function hasOption({ options }: CommandUnknownOpts, name: string): boolean {
+  return options.some((option) => option.attributeName() === name);
+}
+
 /** A command with the flags that all have. */
 export function reportCommand(program: Command, name: string) {
   return program
     .command(name)
+    .optionsGroup("Output:")
     .option("--json", "print one JSON document")
     .option("--html <file>", "also write a self-contained page")
-    .option("-v, --verbose", "show every detail and reason");
+    .option("-v, --verbose", "show every detail and reason")
+    .optionsGroup(OWN_OPTIONS);
 }
 
 /** A command that works on hosts, live or saved. */
 export function sourceCommand(program: Command, name: string) {
   return reportCommand(program, name)
-    .option("--from <path>", "saved facts: a snapshot, pasted output, a folder or an archive (repeatable)", repeated)
-    .option("--hosts <list>", "live hosts, such as node[01-64]")
+    .optionsGroup("Hosts (default: the job's, else the Slurm allocation, else this host):")
+    .option("--hosts <list>", "live hosts, such as 'node[01-64]'")
     .option("--hostfile <file>", "live hosts, one to a line")
     .addOption(new Option("--via <transport>", "how to reach them").choices(["ssh", "srun", "local"] as const))
     .option("--exec <template>", "reach them by a command, such as 'kubectl exec -i {host} --'")
+    .option("--fanout <hosts>", "how many to ask at once (default: 64)", positiveInteger)
+    .option("--timeout <seconds>", "the deadline for each (default: 60)", positiveNumber)
+    .option("--from <path>", "saved facts: a snapshot, pasted output, a folder or an archive (repeatable)", repeated)
     .option("--site <file>", "the site file (default: $WIREUP_SITE, ./wireup.json, /etc/wireup.json)")
-    .option("--fanout <hosts>", "how many hosts to ask at once (default: 64)", positiveInteger)
-    .option("--timeout <seconds>", "the deadline for each host (default: 60)", positiveNumber);
+    .optionsGroup(OWN_OPTIONS);
+}
+
+/** A command that also takes a launch command. */
+export function jobCommand(program: Command, name: string) {
+  return sourceCommand(program, name).addOption(stackOption()).addOption(launcherOption()).addOption(strictOption());
 }
 
 export function stackOption() {
   return new Option("--stack <name[@version]>", "the library to model, such as ucx@1.13.1 (repeatable)").argParser(
-    repeated,
+    (list, earlier: string[] = []) => [...earlier, ...list.split(",")],
   );
 }
 
@@ -51,12 +73,12 @@ export function launcherOption() {
   return new Option("--launcher <name>", "whose mpirun this is").choices(launchers);
 }
 
-/** A command that also takes a launch command. */
-export function jobCommand(program: Command, name: string) {
-  return sourceCommand(program, name)
-    .addOption(stackOption())
-    .addOption(launcherOption())
-    .option("--strict", "count warnings as errors");
+export function strictOption() {
+  return new Option("--strict", "count warnings as errors");
+}
+
+export function scriptArgument() {
+  return new Argument("[script]", "a batch script to read the job from, without running it");
 }
 
 export function examples(...lines: string[]): string {

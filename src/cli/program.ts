@@ -1,41 +1,78 @@
-import { Command, CommanderError } from "@commander-js/extra-typings";
-import { messageOf, UsageError } from "../model/errors.js";
-import { printable } from "../model/text.js";
+import { Command, CommanderError, type CommandUnknownOpts } from "@commander-js/extra-typings";
+import { fileError, messageOf, UsageError } from "../model/errors.js";
 import { COMMANDS } from "./commands/index.js";
+import { adviceFor, refuseMisplaced } from "./mistakes.js";
+import { examples } from "./options.js";
+import { complain } from "./output.js";
 import { applySiteDefaults } from "./site-defaults.js";
 
+const BAD_USAGE = 2;
+
+const WHERE_TO_START = `
+Where to start:
+  A job has failed          wireup explain LOG
+  A job is about to start   wireup check -- COMMAND
+  Mend it and launch it     wireup run --fix -- COMMAND
+  Hosts should be alike     wireup check --hosts LIST
+  The cables are in doubt   wireup probe --hosts LIST
+${examples(
+  "wireup explain slurm-1234.out",
+  "wireup check -- mpirun -H node01,node02 ./solver",
+  "wireup run --fix -- srun ./train",
+  "wireup check --hosts 'node[01-64]' --html report.html",
+)}
+
+\`wireup COMMAND --help\` lists a command's options.`;
+
 export async function runProgram(words: string[]): Promise<void> {
-  process.stdout.on("error", endOnClosedPipe);
+  process.stdout.on("error", onOutputError);
+  // Nothing is left to complain on.
+  process.stderr.on("error", () => {});
   // Commander would mix a launch command with the operands before `--`.
-  const dashes = words.indexOf("--");
-  const launch = dashes < 0 ? [] : words.slice(dashes + 1);
-  const program = new Command("wireup")
-    .description("Start-up checks, fixes and RDMA probes for MPI and NCCL jobs")
-    .version(WIREUP_VERSION)
-    .configureOutput({ outputError: (text) => complain(text.replace(/^error: /, "")) })
-    .hook("preAction", (_, command) => applySiteDefaults(command, launch.length > 0))
-    .exitOverride();
-  for (const register of COMMANDS) register(program, launch);
+  const dashes = words.includes("--") ? words.indexOf("--") : words.length;
+  const [own, launch] = [words.slice(0, dashes), words.slice(dashes + 1)];
+  const program = programFor(launch);
   try {
-    await program.parseAsync(dashes < 0 ? words : words.slice(0, dashes), { from: "user" });
+    await program.parseAsync(own, { from: "user" });
   } catch (error) {
-    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+    if (error instanceof CommanderError) onRefusal(error, program, words);
     else fail(error);
   }
 }
 
+function programFor(launch: string[]): Command {
+  const program = new Command("wireup")
+    .usage("<command> [options]")
+    .description("Start-up checks, fixes and RDMA probes for MPI and NCCL jobs.")
+    .version(WIREUP_VERSION, "-V, --version", "print the version")
+    .helpOption("-h, --help", "print this help")
+    .helpCommand("help [command]", "print a command's help")
+    .configureHelp({ subcommandTerm: (command) => command.name() })
+    // `onRefusal` prints a better line.
+    .configureOutput({ outputError: () => {} })
+    .addHelpText("after", WHERE_TO_START)
+    .hook("preAction", (_, command) => refuseMisplaced(command, launch))
+    .hook("preAction", (_, command) => applySiteDefaults(command, launch.length > 0))
+    .exitOverride();
+  for (const register of COMMANDS) register(program, launch);
+  return program;
+}
+
+/** Commander also throws once it has printed the help or the version. */
+function onRefusal(error: CommanderError, program: CommandUnknownOpts, words: string[]): void {
+  if (error.exitCode === 0) return;
+  process.exitCode = BAD_USAGE;
+  if (error.code !== "commander.help") complain(adviceFor(error, program, words));
+}
+
 function fail(error: unknown): void {
-  process.exitCode = 2;
+  process.exitCode = BAD_USAGE;
   if (process.env.WIREUP_DEBUG) console.error(error);
   else if (error instanceof UsageError) complain(error.message);
   else complain(`internal error: ${messageOf(error)} (WIREUP_DEBUG=1 shows where)`);
 }
 
-function complain(message: string): void {
-  process.stderr.write(`wireup: ${printable(message.trim().replace(/\s*\n\s*/g, " "))}\n`);
-}
-
-/** `wireup … | head` is no failure. */
-function endOnClosedPipe(error: NodeJS.ErrnoException): void {
-  if (error.code !== "EPIPE") throw error;
+/** `wireup … | head` is no failure, and a full disk is one whatever the verdict. */
+function onOutputError(error: NodeJS.ErrnoException): void {
+  if (error.code !== "EPIPE") process.once("beforeExit", () => fail(fileError("write", "standard output", error)));
 }

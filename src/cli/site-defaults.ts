@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import type { CommandUnknownOpts } from "@commander-js/extra-typings";
+import { hasOption } from "./options.js";
 
 const USUAL_PLACES = ["wireup.json", "/etc/wireup.json"];
 
 /** Finds the site file, and gives the flags that the command line left out their values from it. */
 export async function applySiteDefaults(command: CommandUnknownOpts, hasLaunch: boolean): Promise<void> {
-  const has = (name: string): boolean => command.options.some((option) => option.attributeName() === name);
   const given = command.opts();
-  if (!has("site") || given.script === true) return;
+  if (!hasOption(command, "site") || given.script === true) return;
   const path = typeof given.site === "string" ? given.site : process.env.WIREUP_SITE || USUAL_PLACES.find(existsSync);
   if (path === undefined) return;
   const { readSite } = await import("../commands/documents.js");
@@ -20,7 +20,7 @@ export async function applySiteDefaults(command: CommandUnknownOpts, hasLaunch: 
     stack: hasLaunch ? stack : undefined,
   };
   for (const [name, value] of Object.entries(values)) {
-    if (has(name) && given[name] === undefined && value !== undefined)
-      command.setOptionValueWithSource(name, value, "config");
+    const isLeftOut = hasOption(command, name) && given[name] === undefined;
+    if (isLeftOut && value !== undefined) command.setOptionValueWithSource(name, value, "config");
   }
 }

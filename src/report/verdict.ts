@@ -1,52 +1,92 @@
 import type { BenchReport } from "../model/bench-report.js";
 import { CAUSES } from "../model/causes.js";
 import type { CheckReport } from "../model/check-report.js";
+import type { Cluster } from "../model/cluster.js";
 import { unique } from "../model/collections.js";
+import type { DiffReport } from "../model/diff-report.js";
 import type { ExplainReport } from "../model/explain-report.js";
 import type { Finding } from "../model/finding.js";
+import { fails } from "../model/findings.js";
 import { foldHostsBriefly } from "../model/hostlist.js";
+import type { Plan } from "../model/plan.js";
 import type { ProbeReport } from "../model/probe-report.js";
 import type { RunReport } from "../model/run-report.js";
-import { count } from "../model/text.js";
-import { tally } from "./text/findings.js";
+import { count, figure } from "../model/text.js";
 
+export type Tone = "error" | "warning" | "note" | "good";
+
+/** The one line that an administrator reads first. */
 export interface Verdict {
-  tone: "error" | "warning" | "note" | "good";
+  tone: Tone;
   text: string;
 }
 
-/** The one line that an administrator reads first. */
+/** A report that judges nothing has no tone. */
+export type Headline = Pick<Verdict, "text"> & Partial<Verdict>;
+
+/** `2 errors, 1 warning`, or nothing. */
+export function tally(findings: readonly Finding[]): string {
+  return (["error", "warning", "note"] as const)
+    .map((severity) => [severity, findings.filter((finding) => finding.severity === severity).length] as const)
+    .filter(([, amount]) => amount > 0)
+    .map(([severity, amount]) => count(amount, severity))
+    .join(", ");
+}
+
 export function checkVerdict({ findings, selections, stacks, rails }: CheckReport): Verdict {
+  const verdict = (tone: Tone, text: string): Verdict => ({
+    tone,
+    text: findings.length > 0 ? `${text} (${tally(findings)}).` : `${text}.`,
+  });
+  const hasJob = stacks.length > 0;
   const hosts = count(selections.length, "host");
-  const found = findings.length > 0 ? ` (${tally(findings)})` : "";
   const worst = findings[0]?.severity;
-  const on = (transport: string): number => selections.filter((selection) => selection.transport === transport).length;
-  if (rails.length === 0 && findings.some(({ cause }) => cause === "no-rdma-device") && worst !== "error") {
-    return {
-      tone: "warning",
-      text: `NO RDMA: ${selections.length === 1 ? "this host has" : `these ${hosts} have`} no RDMA device.`,
-    };
-  }
+  const onTcp = selections.filter(({ transport }) => transport === "tcp").length;
+  const unknown = selections.filter(({ transport }) => transport === "unknown").length;
   if (worst === "error") {
-    return {
-      tone: "error",
-      text: `FAIL: ${stacks.length > 0 ? "this job will fail or hang" : `jobs will fail on some of ${hosts}`}${found}.`,
-    };
+    return verdict("error", hasJob ? "FAIL: this job will fail or hang" : `FAIL: jobs will fail on some of ${hosts}`);
   }
-  if (stacks.length > 0 && on("tcp") > 0)
-    return { tone: "warning", text: `SLOW: this job will use TCP on ${on("tcp")} of ${hosts}${found}.` };
-  if (worst === "warning")
-    return { tone: "warning", text: `WARNING: no certain failure on ${hosts}, but see below${found}.` };
-  if (on("unknown") > 0)
-    return {
-      tone: "note",
-      text: `UNKNOWN: no fault found, but too little is known of ${on("unknown")} of ${hosts}${found}.`,
-    };
-  const used = rails.filter(({ members }) =>
-    members.some(({ taken, state }) => (stacks.length > 0 ? taken : state === "active")),
-  );
-  const subject = stacks.length > 0 ? "this job will use RDMA" : "no fault found";
-  return { tone: "good", text: `OK: ${subject} on ${hosts} and ${count(used.length, "rail")}${found}.` };
+  if (rails.length === 0 && findings.some(({ cause }) => cause === "no-rdma-device")) {
+    const who = selections.length === 1 ? "this host has" : `these ${hosts} have`;
+    return { tone: "warning", text: `NO RDMA: ${who} no RDMA device.` };
+  }
+  if (hasJob && onTcp > 0) return verdict("warning", `SLOW: this job will use TCP on ${figure(onTcp)} of ${hosts}`);
+  if (worst === "warning") return verdict("warning", `WARNING: no certain failure on ${hosts}, but see below`);
+  if (unknown > 0) {
+    return verdict("note", `UNKNOWN: no fault found, but too little is known of ${figure(unknown)} of ${hosts}`);
+  }
+  const used = rails.filter(({ members }) => members.some(({ taken, state }) => (hasJob ? taken : state === "active")));
+  const outcome = hasJob ? "this job will use RDMA" : "no fault found";
+  return verdict("good", `OK: ${outcome} on ${hosts} and ${count(used.length, "rail")}`);
+}
+
+export function planVerdict({ env, hosts, unresolved }: Plan): Verdict {
+  const hasChanges = Object.keys(env).length + Object.keys(hosts).length > 0;
+  if (fails(unresolved)) {
+    return { tone: "error", text: `FAIL: settings ${hasChanges ? "mend only part of" : "cannot mend"} this job.` };
+  }
+  if (hasChanges) return { tone: "good", text: "FIXABLE: with these settings, `wireup check` finds no error." };
+  return unresolved.length > 0
+    ? { tone: "warning", text: "WARNING: no setting would help this job." }
+    : { tone: "good", text: "OK: this job needs no change." };
+}
+
+export function surveyHeadline({ hosts }: Cluster): Headline {
+  const reached = hosts.filter(({ unreachable }) => !unreachable);
+  const ports = reached.flatMap(({ devices }) => devices.flatMap((device) => device.ports));
+  const active = ports.filter(({ state }) => state === "active").length;
+  const lost = hosts.length - reached.length;
+  const who = count(hosts.length, "host") + (lost > 0 ? `, ${figure(lost)} not reached` : "");
+  const what =
+    ports.length > 0 ? `${count(ports.length, "RDMA port")}, ${figure(active)} active` : "no RDMA ports seen";
+  return { tone: lost > 0 ? "warning" : undefined, text: `${who}; ${what}.` };
+}
+
+export function diffHeadline({ changes, compared }: DiffReport): Headline {
+  if (compared === 0) return { text: "The two have no host in common." };
+  const changed = unique(changes.flatMap(({ hosts }) => hosts)).length;
+  const hosts = count(compared, "host");
+  return { text: changed === 0 ? `No change on ${hosts}.` : `Changes on ${figure(changed)} of ${hosts}.` };
 }
 
 /** What was measured, then what was found. */
@@ -61,7 +101,7 @@ function measured(text: string, findings: readonly Finding[], complete: boolean)
 export function probeVerdict({ links, findings }: ProbeReport): Verdict {
   if (links.length === 0) return measured("No link was tested.", findings, false);
   const passed = links.filter(({ ok }) => ok).length;
-  const share = passed === links.length ? "All" : `${passed.toLocaleString("en-US")} of`;
+  const share = passed === links.length ? "All" : `${figure(passed)} of`;
   return measured(`${share} ${count(links.length, "link")} carried data.`, findings, passed === links.length);
 }
 

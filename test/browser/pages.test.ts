@@ -33,7 +33,7 @@ async function expectReadable(page) {
 test.each([
   ["survey", "6 hosts; 12 RDMA ports, 12 active.", "td mark", "25"],
   ["check", "FAIL: this job will fail or hang", "tr.marked .hosts", "node3"],
-  ["plan", "FIXED:", ".fabric td:nth-child(2) .taken", "mlx5_1:1 taken"],
+  ["plan", "FIXABLE:", ".fabric td:nth-child(2) .taken", "mlx5_1:1 taken"],
   ["probe", "30 of 36 links carried data.", ".heat figcaption", "rail 2"],
   ["run", "The job failed with status 3.", ".log samp", "No components were able to be opened in the pml framework."],
   ["explain", "(node2)", ".log div:has(mark) span", "1"],

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchFolder, wireup } from "../support/cli.js";
@@ -18,6 +18,15 @@ test.for([2, 3])("the one of %i hosts with no working port is listed with its re
     stdout: expect.stringMatching(new RegExp(`^node${hosts} port-down: [^\\n]+\\n$`)),
     stderr: "",
   });
+});
+
+test("--html writes the check's page beside the list", () => {
+  const page = join(scratchFolder(), "page.html");
+  expect(drain(infiniband({ odd: down }), "--html", page)).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/^node3 /),
+  });
+  expect(readFileSync(page, "utf8")).toContain("<title>wireup check: FAIL");
 });
 
 test.for([

@@ -3,7 +3,8 @@ import { emit } from "../output.js";
 
 export const registerCauses: Register = (program) => {
   reportCommand(program, "causes")
-    .description("list the causes that wireup names, or describe one")
+    .summary("list the causes that wireup names, or describe one")
+    .description("List the causes that wireup names, or describe one: its effect, usual reasons and fix.")
     .argument("[id]", "a cause, as in a finding")
     .addHelpText("after", examples("wireup causes", "wireup causes gid-mismatch", "wireup causes --html causes.html"))
     .action(async (id, options) => {

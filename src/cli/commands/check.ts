@@ -1,15 +1,18 @@
 import { Option } from "@commander-js/extra-typings";
 import { UsageError } from "../../model/errors.js";
-import { examples, jobCommand, positiveInteger, type Register } from "../options.js";
+import { examples, jobCommand, positiveInteger, type Register, scriptArgument } from "../options.js";
 import { emit } from "../output.js";
 
-const NOT_WITH_DRAIN = ["json", "html", "stack", "plan", "pid"];
+const NOT_WITH_DRAIN = ["json", "stack", "plan", "pid"];
 
 export const registerCheck: Register = (program, launch) => {
   jobCommand(program, "check")
-    .description("predict each host's choice of ports, and say why a job will fail")
-    .usage("[options] [batch script] [-- launch command]")
-    .argument("[script]", "a batch script to read the job from, without running it")
+    .summary("say whether a job will fail, and why")
+    .description(
+      "Predict each host's choice of ports, and say why a job will fail. With no job, judge the hosts alone.",
+    )
+    .usage("[options] [script] [-- launch command]")
+    .addArgument(scriptArgument())
     .option("--plan <file>", "judge the job with this plan applied")
     .option("--baseline <file>", "also report what is worse than in this known good snapshot")
     .option("--pid <pid>", "take the settings and libraries of a running worker", positiveInteger)
@@ -29,15 +32,20 @@ export const registerCheck: Register = (program, launch) => {
     )
     .action(async (script, options) => {
       // A job can turn a spare port into an error by naming it.
-      if (options.drain && (script !== undefined || launch.length > 0))
+      if (options.drain && (script !== undefined || launch.length > 0)) {
         throw new UsageError("--drain judges the hosts alone: leave out the job");
+      }
       const { check } = await import("../../commands/check.js");
       const { renderCheck } = await import("../../report/text/check.js");
       const { fails } = await import("../../model/findings.js");
       const { onProgress } = await import("../progress.js");
       const report = await check({ ...options, script, launch, onProgress });
-      if (options.drain) return (await import("../drain.js")).printDrainList(report);
+      if (options.drain) {
+        const { complainOfSpared, renderDrainList } = await import("../drain.js");
+        complainOfSpared(report);
+        return emit(report, renderDrainList, options);
+      }
       await emit(report, renderCheck, options);
-      process.exitCode = Number(fails(report.findings, options.strict));
+      if (fails(report.findings, options.strict)) process.exitCode = 1;
     });
 };

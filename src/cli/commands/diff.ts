@@ -3,7 +3,8 @@ import { emit } from "../output.js";
 
 export const registerDiff: Register = (program) => {
   reportCommand(program, "diff")
-    .description("show what changed between two snapshots")
+    .summary("show what changed between two snapshots")
+    .description("Show what changed between two snapshots, grouped by hosts.")
     .argument("<old>", "a snapshot, or anything else that --from takes")
     .argument("<new>", "the same, taken later")
     .option("--strict", "exit with status 1 if anything changed")

@@ -1,15 +1,24 @@
-import { examples, launcherOption, type Register, repeated, reportCommand, stackOption } from "../options.js";
+import {
+  examples,
+  launcherOption,
+  type Register,
+  repeated,
+  reportCommand,
+  stackOption,
+  strictOption,
+} from "../options.js";
 import { emit } from "../output.js";
 
 export const registerExplain: Register = (program, launch) => {
   reportCommand(program, "explain")
-    .description("name the cause in a failed job's log")
+    .summary("name the cause in a failed job's log")
+    .description("Name the cause in a failed job's log. No host is contacted.")
     .usage("[options] <log...> [-- launch command]")
     .argument("<log...>", "the job's output, plain or gzipped; - is standard input")
     .option("--from <path>", "saved facts of the hosts, to settle what the log leaves open (repeatable)", repeated)
     .addOption(stackOption())
     .addOption(launcherOption())
-    .option("--strict", "count warnings as errors")
+    .addOption(strictOption())
     .addHelpText(
       "after",
       examples(
@@ -22,7 +31,7 @@ export const registerExplain: Register = (program, launch) => {
       const { explain } = await import("../../commands/explain.js");
       const { renderExplain } = await import("../../report/text/explain.js");
       const report = await explain({ ...options, logs, launch });
-      await emit(report, renderExplain, options);
-      process.exitCode = Number(report.diagnoses.some(({ severity }) => severity === "error" || options.strict));
+      await emit(report, renderExplain, { ...options, hasFacts: options.from !== undefined });
+      if (report.diagnoses.some(({ severity }) => severity === "error" || options.strict)) process.exitCode = 1;
     });
 };

@@ -1,15 +1,21 @@
 import { messageOf } from "../../model/errors.js";
-import { printable } from "../../model/text.js";
 import { examples, jobCommand, positiveNumber, type Register } from "../options.js";
-import { emit, styleOf } from "../output.js";
+import { complain, emit, styleOf } from "../output.js";
 
 /** A caller can tell these from an exit status, and they leave no core file of wireup's own. */
 const RAISED_AGAIN = ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"];
 
+function say(text: string): void {
+  if (text) process.stderr.write(`${text}\n`);
+}
+
 export const registerRun: Register = (program, launch) => {
   jobCommand(program, "run")
-    .description("check a job, launch it, watch it, and name the cause if it fails")
-    .usage("[options] -- <launch command>")
+    .summary("check a job, launch it, and explain a failure")
+    .description(
+      "Check a job, launch it, watch it, and name the cause if it fails. Once launched, exit as the job did.",
+    )
+    .usage("[options] -- launch command")
     .option("--fix", "work out the settings that mend the job, and apply them")
     .option("--plan <file>", "apply a saved plan")
     .option("--force", "launch in spite of errors")
@@ -27,7 +33,6 @@ export const registerRun: Register = (program, launch) => {
       const { renderDecision, renderOutcome, renderStop } = await import("../../report/text/run.js");
       const { onProgress } = await import("../progress.js");
       const style = styleOf(process.stderr, options);
-      const say = (text: string): void => void (text && process.stderr.write(`${text}\n`));
       const report = await run({
         ...options,
         launch,
@@ -36,15 +41,12 @@ export const registerRun: Register = (program, launch) => {
         onStop: (stop) => say(renderStop(stop, style)),
       });
       const outcome = renderOutcome(report, style);
-      // Once it is launched, the job owns standard output.
+      // The job may have left a line unfinished, and the document must have one of its own.
       if (options.json) say(`${outcome}${report.launched ? "\n" : ""}`);
-      if (options.json || options.html || outcome) {
-        const stream = options.json && !report.launched ? process.stdout : process.stderr;
-        // A page that cannot be written must not change the job's exit status.
-        await emit(report, () => outcome, options, stream).catch((error) =>
-          say(`wireup: ${printable(messageOf(error))}`),
-        );
-      }
+      // Once it is launched, the job owns standard output.
+      const stream = options.json && !report.launched ? process.stdout : process.stderr;
+      // A page that cannot be written must not change the job's exit status.
+      await emit(report, () => outcome, options, stream).catch((error) => complain(messageOf(error)));
       process.exitCode = report.status;
       const signal = RAISED_AGAIN.find((name) => name === report.signal);
       if (signal) process.once("beforeExit", () => process.removeAllListeners(signal).kill(process.pid, signal));

@@ -4,7 +4,10 @@ import { emit } from "../output.js";
 
 export const registerSurvey: Register = (program, launch) => {
   sourceCommand(program, "survey")
-    .description("collect the hosts' RDMA facts, and show or save them")
+    .summary("collect the hosts' RDMA facts, and show or save them")
+    .description(
+      "Collect the hosts' RDMA facts, and show or save them. With a launch command, see them as its ranks would.",
+    )
     .usage("[options] [-- launch command]")
     .addOption(launcherOption())
     .option("-o, --output <file>", "save a snapshot, for --from and diff")
@@ -31,7 +34,7 @@ export const registerSurvey: Register = (program, launch) => {
       const { onProgress } = await import("../progress.js");
       const { renderSurvey } = await import("../../report/text/survey.js");
       const cluster = await survey({ ...options, launch, onProgress });
-      await emit(cluster, (report, style) => renderSurvey(report, style, options.output), options);
+      await emit(cluster, renderSurvey, { ...options, savedAs: options.output });
       if (cluster.hosts.some(({ unreachable }) => unreachable)) process.exitCode = 1;
     });
 };

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { CauseEntry, CausesReport } from "../../model/causes-report.js";
 import { count } from "../../model/text.js";
-import { partsOf } from "../text/causes.js";
+import { partsOf } from "../content/causes.js";
 import { Page } from "./page.js";
 import { Field, lines, Prose, Section, Shell } from "./parts.js";
 

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { CheckReport, Choice } from "../../model/check-report.js";
 import { foldHostsBriefly } from "../../model/hostlist.js";
 import { STACK_TITLES } from "../../model/stack-names.js";
-import { describeStacks } from "../text/check.js";
+import { describePort, describeStacks } from "../content/check.js";
 import { checkVerdict } from "../verdict.js";
 import { FindingsAndFabric } from "./fabric.js";
 import { Page } from "./page.js";
@@ -36,13 +36,6 @@ export function Reasons({ report: { choices, unchecked } }: { report: CheckRepor
 }
 
 function ChoiceFold({ stack, hosts, path, reason, taken, rejected, settings }: Choice): VNode {
-  const ports = (some: Choice["taken"]): VNode[] =>
-    some.map(({ port, gidIndex, reason }) => (
-      <p>
-        <code>{clip(port)}</code>
-        {gidIndex !== undefined && `, GID index ${gidIndex}`}: {clip(reason)}
-      </p>
-    ));
   return (
     <Fold
       summary={
@@ -53,8 +46,8 @@ function ChoiceFold({ stack, hosts, path, reason, taken, rejected, settings }: C
     >
       <dl>
         <Field label="Why">{lines([reason])}</Field>
-        <Field label="Takes">{ports(taken)}</Field>
-        <Field label="Leaves">{ports(rejected)}</Field>
+        <Field label="Takes">{lines(taken.map(describePort))}</Field>
+        <Field label="Leaves">{lines(rejected.map(describePort))}</Field>
         <Field label="Reads">{lines(settings)}</Field>
       </dl>
     </Fold>

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { groupBy } from "../../model/collections.js";
 import type { Change, DiffReport } from "../../model/diff-report.js";
-import { diffVerdict } from "../text/diff.js";
+import { diffHeadline } from "../verdict.js";
 import { Page } from "./page.js";
 import { Field, Hosts, HostsCard, moment, Section, Some } from "./parts.js";
 import { Table } from "./table.js";
@@ -13,7 +13,7 @@ export function DiffPage({ report }: { report: DiffReport }): VNode {
   const subject = oldSurveyedAt && newSurveyedAt && `From ${moment(oldSurveyedAt)} to ${moment(newSurveyedAt)}`;
   const groups = [...groupBy(changes, ({ hosts }) => hosts.join()).values()];
   return (
-    <Page command="diff" verdict={{ text: diffVerdict(report) }} subject={subject}>
+    <Page command="diff" verdict={diffHeadline(report)} subject={subject}>
       {addedHosts.length + removedHosts.length > 0 && (
         <Section title="Hosts on one side">
           <dl>

@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
-import { CAUSES } from "../../model/causes.js";
-import type { Diagnosis, ExplainReport, LogLine } from "../../model/explain-report.js";
+import type { Diagnosis, ExplainReport } from "../../model/explain-report.js";
 import { count, listSome } from "../../model/text.js";
-import { placeOf, worthShowing } from "../text/explain.js";
+import { nextSteps, placeOf, type Quote, withEvidenceOnce, worthShowing } from "../content/explain.js";
 import { explainVerdict } from "../verdict.js";
 import { CauseHeading } from "./findings.js";
 import { Page } from "./page.js";
@@ -12,31 +11,39 @@ const MOST_QUOTES = 5;
 const MOST_ASIDE = 30;
 const LONGEST_CONTEXT = 400;
 
-export function ExplainPage({ report }: { report: ExplainReport }): VNode {
+interface Props {
+  report: ExplainReport;
+  hasFacts?: boolean;
+}
+
+export function ExplainPage({ report, hasFacts }: Props): VNode {
   const logs = listSome(report.logs.map(({ file, lines }) => `${file} (${count(lines, "line")})`));
   return (
     <Page command="explain" verdict={explainVerdict(report)} subject={logs}>
-      <Explanation report={report} />
+      <Explanation report={report} hasFacts={hasFacts} />
     </Page>
   );
 }
 
-export function Explanation({ report }: { report: ExplainReport }): VNode {
-  const { diagnoses, fallout, harmless, debugSettings } = report;
+export function Explanation({ report, hasFacts }: Props): VNode {
+  const { diagnoses, fallout, harmless } = report;
   const firm = worthShowing(diagnoses);
   const weaker = diagnoses.filter((diagnosis) => !firm.includes(diagnosis));
-  // Candidates for one message share its evidence, which is shown once.
-  const cards = (some: Diagnosis[]): VNode[] =>
-    some.map((diagnosis) => (
-      <DiagnosisCard diagnosis={diagnosis} quoted={some.find(({ message }) => message === diagnosis.message)} />
-    ));
+  const steps = nextSteps(report, hasFacts);
+  const cards = (some: Diagnosis[]): VNode[] => withEvidenceOnce(some).map((one) => <DiagnosisCard {...one} />);
   return (
     <>
       {firm.length > 0 && <Section title="Diagnosis">{cards(firm)}</Section>}
-      {debugSettings.length > 0 && (
+      {steps.length > 0 && (
         <Section title="The log does not settle it">
-          {lines(["Add the hosts' facts with `--from`, or run again with these settings:"])}
-          <Shell lines={debugSettings} />
+          <div class="card stack">
+            {steps.map(({ text, commands }) => (
+              <div>
+                <p>{text}</p>
+                <Shell lines={commands} />
+              </div>
+            ))}
+          </div>
         </Section>
       )}
       {weaker.length + fallout.length + harmless.length > 0 && (
@@ -50,21 +57,20 @@ export function Explanation({ report }: { report: ExplainReport }): VNode {
   );
 }
 
-function DiagnosisCard({ diagnosis, quoted }: { diagnosis: Diagnosis; quoted: Diagnosis | undefined }): VNode {
+function DiagnosisCard(diagnosis: Diagnosis): VNode {
   const { cause, confidence, severity, hosts, message, facts, fix, next } = diagnosis;
-  const withEvidence = quoted === diagnosis;
   return (
     <article class="card">
       <CauseHeading tone={severity} level={confidence} cause={cause} />
       <p class="message">
-        <Prose text={withEvidence ? message : CAUSES[cause].meaning} />
+        <Prose text={message} />
       </p>
       <dl>
         <Field label="Hosts">{hosts.length > 0 && <Hosts names={hosts} />}</Field>
         <Field label="Log">
-          {withEvidence && (
+          {diagnosis.lines.length > 0 && (
             <Some of={diagnosis.lines} noun="message" most={MOST_QUOTES}>
-              {(quote) => <Quote quote={quote} />}
+              {(quote) => <Excerpt {...quote} />}
             </Some>
           )}
         </Field>
@@ -76,20 +82,20 @@ function DiagnosisCard({ diagnosis, quoted }: { diagnosis: Diagnosis; quoted: Di
   );
 }
 
-function Quotes({ summary, quotes }: { summary: string; quotes: (LogLine & { reason?: string })[] }): VNode | null {
+function Quotes({ summary, quotes }: { summary: string; quotes: Quote[] }): VNode | null {
   if (quotes.length === 0) return null;
   return (
     <Fold summary={summary}>
       <Some of={quotes} noun="message" most={MOST_ASIDE}>
-        {(quote) => <Quote quote={quote} reason={quote.reason} />}
+        {(quote) => <Excerpt {...quote} />}
       </Some>
     </Fold>
   );
 }
 
 /** A line of the log between its neighbours. */
-function Quote({ quote, reason }: { quote: LogLine; reason?: string }): VNode {
-  const { line, text, before, after } = quote;
+function Excerpt(quote: Quote): VNode {
+  const { line, text, before, after, reason } = quote;
   return (
     <figure class="log">
       <figcaption>

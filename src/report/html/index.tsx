@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { render } from "preact-render-to-string";
-import type { CheckReport } from "../../model/check-report.js";
 import type { Report } from "../../model/report.js";
 import { printable } from "../../model/text.js";
+import type { Context } from "../context.js";
 import { BenchPage } from "./bench.js";
 import { CausesPage } from "./causes.js";
 import { CheckPage } from "./check.js";
@@ -13,24 +13,24 @@ import { ProbePage } from "./probe.js";
 import { RunPage } from "./run.js";
 import { SurveyPage } from "./survey.js";
 
-export function renderPage(report: Report, underPlan?: CheckReport): string {
+export function renderPage(report: Report, context: Context): string {
   // preact escapes markup. `printable` exposes the characters that would hide or reorder text.
-  return `<!doctype html>\n${printable(render(pageOf(report, underPlan)))}\n`;
+  return `<!doctype html>\n${printable(render(pageOf(report, context)))}\n`;
 }
 
-function pageOf(report: Report, underPlan: CheckReport | undefined): VNode {
+function pageOf(report: Report, { underPlan, runCommand, hasFacts }: Context): VNode {
   if (!("command" in report)) return <SurveyPage cluster={report} />;
   switch (report.command) {
     case "check":
       return <CheckPage report={report} />;
     case "plan":
-      return <PlanPage plan={report} check={underPlan} />;
+      return <PlanPage plan={report} underPlan={underPlan} runCommand={runCommand} />;
     case "probe":
       return <ProbePage report={report} />;
     case "run":
       return <RunPage report={report} />;
     case "explain":
-      return <ExplainPage report={report} />;
+      return <ExplainPage report={report} hasFacts={hasFacts} />;
     case "bench":
       return <BenchPage report={report} />;
     case "diff":

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { ComponentChildren, VNode } from "preact";
-import type { Verdict } from "../verdict.js";
+import type { Headline } from "../verdict.js";
 import base from "./base.page.css";
 import script from "./mark.page.js";
 import { Prose, Sign } from "./parts.js";
@@ -17,8 +17,7 @@ const POLICY = `default-src 'none'; style-src ${hashOf(STYLE)}; script-src ${has
 
 interface PageProps {
   command: string;
-  /** A page that judges nothing has no tone. */
-  verdict: Pick<Verdict, "text"> & Partial<Verdict>;
+  verdict: Headline;
   /** What the verdict is about. */
   subject?: string;
   children: ComponentChildren;

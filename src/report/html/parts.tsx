@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { foldHosts, foldHostsBriefly } from "../../model/hostlist.js";
 import { count } from "../../model/text.js";
-import type { Verdict } from "../verdict.js";
+import type { Tone } from "../verdict.js";
 
 const LONGEST_TEXT = 2000;
 const LONGEST_TERSE = 24;
@@ -32,7 +32,7 @@ export function Prose({ text }: { text: string }): VNode {
   return <>{pieces.map((piece, at) => (at % 2 ? <code>{piece}</code> : piece))}</>;
 }
 
-const SIGNS: Record<Verdict["tone"], string> = {
+const SIGNS: Record<Tone, string> = {
   error: "M5 1h6l4 4v6l-4 4H5l-4-4V5zM5.5 5.5l5 5m0-5l-5 5",
   warning: "M8 1.5l7 13H1zM8 6v4m0 2.2v.1",
   note: "M8 1a7 7 0 100 14A7 7 0 008 1zM8 7.5v4m0-6.7v.1",
@@ -40,7 +40,7 @@ const SIGNS: Record<Verdict["tone"], string> = {
 };
 
 /** Each tone has a shape of its own, so that colour only repeats it. */
-export function Sign({ tone }: Pick<Verdict, "tone">): VNode {
+export function Sign({ tone }: { tone: Tone }): VNode {
   return (
     <svg class={`sign ${tone}`} viewBox="0 0 16 16" aria-hidden="true">
       <path d={SIGNS[tone]} />
@@ -146,9 +146,9 @@ export function Remarks({ title, texts }: { title: string; texts: readonly strin
   );
 }
 
-export function Fold({ summary, children }: Parent & { summary: ComponentChildren }): VNode {
+export function Fold({ summary, open, children }: Parent & { summary: ComponentChildren; open?: boolean }): VNode {
   return (
-    <details class="fold">
+    <details class="fold" open={open}>
       <summary>{summary}</summary>
       {children}
     </details>

@@ -1,31 +1,29 @@
 import type { VNode } from "preact";
-import type { CheckReport } from "../../model/check-report.js";
 import { groupBy } from "../../model/collections.js";
 import { foldHosts } from "../../model/hostlist.js";
-import type { Plan } from "../../model/plan.js";
-import { shellCommand } from "../../model/shell.js";
+import type { HostChanges, Plan } from "../../model/plan.js";
 import { listSome } from "../../model/text.js";
-import { describeStacks } from "../text/check.js";
-import { assignments, planVerdict } from "../text/plan.js";
+import { describeStacks } from "../content/check.js";
+import { assignments, SOUND_HOSTS, UNRESOLVED, type WaysToLaunch, waysToLaunch } from "../content/plan.js";
+import type { Context } from "../context.js";
+import { planVerdict } from "../verdict.js";
 import { FindingsAndFabric } from "./fabric.js";
 import { Findings } from "./findings.js";
 import { Page } from "./page.js";
 import { clip, Field, Fold, Hosts, lines, Section, Shell, Some } from "./parts.js";
 
-const UNRESOLVED = "No setting mends these";
-
-export function PlanPage({ plan, check }: { plan: Plan; check?: CheckReport }): VNode {
+export function PlanPage({ plan, underPlan: check, runCommand }: Context & { plan: Plan }): VNode {
   const { unresolved, soundHosts } = plan;
   return (
     <Page command="plan" verdict={planVerdict(plan)} subject={check && describeStacks(check.stacks)}>
-      <PlanChanges plan={plan} />
+      <PlanChanges plan={plan} ways={waysToLaunch(plan, runCommand)} />
       {check ? (
         <FindingsAndFabric report={check} findings={unresolved} findingsTitle={UNRESOLVED} title="With the plan" />
       ) : (
         <Findings findings={unresolved} title={UNRESOLVED} />
       )}
       {soundHosts?.length ? (
-        <Section title="Without the hosts in error, these remain">
+        <Section title={SOUND_HOSTS}>
           <Shell lines={[foldHosts(soundHosts)]} />
         </Section>
       ) : null}
@@ -33,11 +31,8 @@ export function PlanPage({ plan, check }: { plan: Plan; check?: CheckReport }): 
   );
 }
 
-export function PlanChanges({
-  plan: { env, hosts, reasons, costs, launch, written = [] },
-}: {
-  plan: Plan;
-}): VNode | null {
+export function PlanChanges({ plan, ways }: { plan: Plan; ways?: WaysToLaunch }): VNode | null {
+  const { env, hosts, reasons, costs, written = [] } = plan;
   const groups = [...groupBy(Object.entries(hosts), ([, own]) => JSON.stringify(own)).values()];
   const everywhere = assignments(env);
   if (everywhere.length + groups.length === 0) return null;
@@ -54,14 +49,27 @@ export function PlanChanges({
         </Field>
         <Field label="Why">{lines(reasons)}</Field>
         <Field label="Cost">{lines(costs)}</Field>
-        <Field label="Launch">{launch && <Shell lines={[shellCommand(launch)]} />}</Field>
+        <Field label="Launch">{ways && <Launch {...ways} />}</Field>
         <Field label="Wrote">{clip(listSome(written))}</Field>
       </dl>
     </Section>
   );
 }
 
-function OwnChanges({ names, env, files }: Plan["hosts"][string] & { names: string[] }): VNode {
+function Launch({ run, direct, isUnwieldy }: WaysToLaunch): VNode {
+  return (
+    <>
+      <Shell lines={[run]} />
+      {direct && (
+        <Fold summary="Or, without wireup" open={!isUnwieldy}>
+          <Shell lines={[direct]} />
+        </Fold>
+      )}
+    </>
+  );
+}
+
+function OwnChanges({ names, env, files }: HostChanges & { names: string[] }): VNode {
   const settings = assignments(env);
   return (
     <div class="own">

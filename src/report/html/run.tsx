@@ -2,8 +2,8 @@ import type { VNode } from "preact";
 import type { RunReport, Stop, Traffic } from "../../model/run-report.js";
 import { shellCommand } from "../../model/shell.js";
 import { figure } from "../../model/text.js";
-import { describeStacks } from "../text/check.js";
-import { describeRanks, describeTraffic, rankGroups } from "../text/run.js";
+import { describeStacks } from "../content/check.js";
+import { describeTraffic, rankGroups } from "../content/run.js";
 import { checkVerdict, runVerdict } from "../verdict.js";
 import { Reasons } from "./check.js";
 import { Explanation } from "./explain.js";
@@ -13,20 +13,22 @@ import { clip, Fold, Hosts, lines, Remarks, Section, Shell, Some } from "./parts
 import { PlanChanges } from "./plan.js";
 import { Table } from "./table.js";
 
+const MOST_RANK_GROUPS = 40;
+
 export function RunPage({ report }: { report: RunReport }): VNode {
   const { launched, launch, warnings, check, plan, stop, explanation, traffic } = report;
   return (
     <Page command="run" verdict={runVerdict(report)} subject={check && describeStacks(check.stacks)}>
       <Remarks title="Warnings" texts={warnings} />
       {stop && <Stopped {...stop} />}
-      {explanation && <Explanation report={explanation} />}
+      {explanation && <Explanation report={explanation} hasFacts={check !== undefined} />}
       <Section title="Launch command">
         <div class="stack">
           <Shell lines={[shellCommand(launch)]} />
           {check && launched && lines([`The check before it said: ${checkVerdict(check).text}`])}
         </div>
       </Section>
-      {plan && <PlanChanges plan={{ ...plan, launch: undefined }} />}
+      {plan && <PlanChanges plan={plan} />}
       {check && <FindingsAndFabric report={check} />}
       {traffic && <Counters traffic={traffic} />}
       {check && <Reasons report={check} />}
@@ -38,10 +40,10 @@ function Stopped({ reason, ranks }: Stop): VNode {
   return (
     <Section title="Why wireup stopped it">
       {lines([reason])}
-      <Some of={rankGroups(ranks)} noun="group" most={40}>
-        {(alike) => (
-          <Fold summary={clip(describeRanks(alike), 300)}>
-            <pre>{clip(alike[0]?.backtrace.join("\n") || "No backtrace.")}</pre>
+      <Some of={rankGroups(ranks)} noun="group" most={MOST_RANK_GROUPS}>
+        {({ title, backtrace }) => (
+          <Fold summary={clip(title, 300)}>
+            <pre>{clip(backtrace.join("\n") || "No backtrace.")}</pre>
           </Fold>
         )}
       </Some>

@@ -1,6 +1,7 @@
 import type { BenchReport, BenchRow, BenchRun } from "../../model/bench-report.js";
 import { foldHostsBriefly } from "../../model/hostlist.js";
-import { findingBlocks, tally, uncheckedLines } from "./findings.js";
+import { tally } from "../verdict.js";
+import { findingBlocks, uncheckedLines } from "./findings.js";
 import { paragraphs, wrap } from "./layout.js";
 import type { Style } from "./style.js";
 

@@ -1,68 +1,60 @@
 import { groupBy } from "../../model/collections.js";
-import type { EnvChanges } from "../../model/finding.js";
-import { fails } from "../../model/findings.js";
 import { foldHosts, foldHostsBriefly } from "../../model/hostlist.js";
-import type { Changes, Plan } from "../../model/plan.js";
-import { shellCommand, shellWord } from "../../model/shell.js";
-import { count, listSome, printable } from "../../model/text.js";
-import type { Verdict } from "../verdict.js";
+import type { HostChanges, Plan } from "../../model/plan.js";
+import { listSome, printable } from "../../model/text.js";
+import { assignments, SOUND_HOSTS, UNRESOLVED, type WaysToLaunch, waysToLaunch } from "../content/plan.js";
+import type { Context } from "../context.js";
+import { planVerdict } from "../verdict.js";
 import { findingBlocks } from "./findings.js";
-import { paragraphs, wrap } from "./layout.js";
+import { commandLine, labelled, paragraphs, shortened, verdictLines, wrap } from "./layout.js";
 import type { Style } from "./style.js";
 
 const MOST_HOST_GROUPS = 8;
 
-export function renderPlan(plan: Plan, style: Style): string {
-  const { tone, text } = planVerdict(plan);
-  const { reasons, costs, launch, unresolved, soundHosts } = plan;
+export function renderPlan(plan: Plan, style: Style, { runCommand }: Context = {}): string {
+  const { written, unresolved, soundHosts } = plan;
+  const changes = changeLines(plan, style);
   return paragraphs(
-    wrap(text).map((line) => style.strong(style[tone](line))),
-    changeLines(plan, style),
-    [...reasons.flatMap((reason) => wrap(reason, "why   ")), ...costs.flatMap((cost) => wrap(cost, "cost  "))],
-    launch ? ["Launch it so, or with `wireup run --fix`:", `  ${style.strong(printable(shellCommand(launch)))}`] : [],
-    plan.written ? wrap(`Wrote ${listSome(plan.written, 4)}.`) : [],
-    unresolved.length > 0 ? ["No setting mends these:"] : [],
+    verdictLines(planVerdict(plan), style),
+    changes,
+    reasonLines(plan),
+    changes.length > 0 ? launchLines(waysToLaunch(plan, runCommand), style) : [],
+    written ? wrap(`Wrote ${listSome(written, 4)}.`) : [],
+    unresolved.length > 0 ? [`${UNRESOLVED}:`] : [],
     ...findingBlocks(unresolved, style),
-    soundHosts?.length ? ["Without the hosts in error, these remain:", `  ${printable(foldHosts(soundHosts))}`] : [],
-  );
-}
-
-export function planVerdict({ env, hosts, unresolved }: Plan): Verdict {
-  const changes = Object.keys(env).length + Object.keys(hosts).length > 0;
-  if (fails(unresolved))
-    return { tone: "error", text: `FAIL: settings ${changes ? "mend only part of" : "cannot mend"} this job.` };
-  if (changes) return { tone: "good", text: "FIXED: `wireup check` finds no error with these settings." };
-  return unresolved.length > 0
-    ? { tone: "warning", text: "WARNING: no setting would help this job." }
-    : { tone: "good", text: "OK: this job needs no change." };
-}
-
-export function assignments(settings: EnvChanges): string[] {
-  return Object.entries(settings).map(([name, value]) =>
-    value === null ? `unset ${name}` : `${name}=${shellWord(value)}`,
+    soundHosts?.length ? [`${SOUND_HOSTS}:`, `  ${printable(foldHosts(soundHosts))}`] : [],
   );
 }
 
 /** Each change, under the hosts that it applies to. */
-export function changeLines({ env, hosts }: Changes, style: Style): string[] {
-  const indented = (settings: EnvChanges): string[] => assignments(settings).map((line) => `  ${printable(line)}`);
-  const groups = [
-    ...groupBy(Object.entries(hosts), ([, own]) => JSON.stringify([own.env, Object.keys(own.files)])).values(),
-  ];
-  const shown = style.verbose ? groups : groups.slice(0, MOST_HOST_GROUPS);
+export function changeLines({ env, hosts }: Plan, style: Style): string[] {
+  const everywhere = ownLines({ env, files: {} });
+  const groups = groupBy(Object.entries(hosts), ([, own]) => ownLines(own).join("\n"));
+  const [shown, more] = shortened([...groups], MOST_HOST_GROUPS, "group", style);
   return [
-    ...(Object.keys(env).length > 0 ? ["On every host:", ...indented(env)] : []),
-    ...shown.flatMap((alike) => [
-      `On ${printable(foldHostsBriefly(alike.map(([host]) => host)))}:`,
-      ...alike
-        .slice(0, 1)
-        .flatMap(([, own]) => [
-          ...indented(own.env),
-          ...Object.keys(own.files).map((name) => `  a new ${printable(name)}`),
-        ]),
-    ]),
-    ...(groups.length > shown.length
-      ? [`and ${count(groups.length - shown.length, "more group")} of hosts (--verbose)`]
-      : []),
+    ...(everywhere.length > 0 ? ["On every host:", ...everywhere] : []),
+    ...shown.flatMap(([text, alike]) => [`On ${printable(foldHostsBriefly(alike.map(([host]) => host)))}:`, text]),
+    ...more,
+  ];
+}
+
+function ownLines({ env, files }: HostChanges): string[] {
+  return [...assignments(env), ...Object.keys(files).map((name) => `a new ${name}`)].map(
+    (line) => `  ${printable(line)}`,
+  );
+}
+
+export function reasonLines({ reasons, costs }: Plan): string[] {
+  return [...labelled("why   ", reasons), ...labelled("cost  ", costs)];
+}
+
+function launchLines({ run, direct, isUnwieldy }: WaysToLaunch, style: Style): string[] {
+  const first = ["Launch the job with these settings:", commandLine(run, "  ", style)];
+  if (direct && (style.verbose || !isUnwieldy))
+    return [...first, "Or, without wireup:", commandLine(direct, "  ", style)];
+  const command = direct ? "--verbose prints a command that needs no wireup, and " : "";
+  return [
+    ...first,
+    ...wrap(`Where you cannot use \`run\`, ${command}--shell FILE writes a script to source.`).map(style.faint),
   ];
 }

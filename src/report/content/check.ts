@@ -1,0 +1,15 @@
+import type { Choice, StackInUse } from "../../model/check-report.js";
+import { STACK_TITLES } from "../../model/stack-names.js";
+
+/** The libraries that were modelled, and how far the models are proven. Nothing for a check of the hosts alone. */
+export function describeStacks(stacks: readonly StackInUse[]): string | undefined {
+  if (stacks.length === 0) return undefined;
+  const names = stacks.map(({ name, version }) => `${STACK_TITLES[name]}${version ? ` ${version}` : ""}`).join(", ");
+  const isProven = stacks.every(({ provenBy }) => provenBy === "lab");
+  return `${names} (model ${isProven ? "tested on software RDMA" : "read from source, not run"})`;
+}
+
+/** A port that a library takes or leaves, and why. */
+export function describePort({ port, gidIndex, reason }: Choice["taken"][number]): string {
+  return `${port}${gidIndex === undefined ? "" : `, GID index ${gidIndex}`}: ${reason}`;
+}

@@ -1,0 +1,40 @@
+import { groupBy, unique } from "../../model/collections.js";
+import { foldHosts, foldHostsBriefly } from "../../model/hostlist.js";
+import type { RankState, Traffic } from "../../model/run-report.js";
+
+/** Ranks that spin in one call are caught at different depths of it, so only this many outer calls are compared. */
+const OUTER_FRAMES = 6;
+
+export interface RankGroup {
+  /** Who they are, and in what state. */
+  title: string;
+  backtrace: string[];
+}
+
+export function rankGroups(ranks: readonly RankState[]): RankGroup[] {
+  const groups = groupBy(ranks, ({ program, state, backtrace }) =>
+    [program, state, backtrace.slice(-OUTER_FRAMES)].join(),
+  );
+  return [...groups.values()].flatMap((alike) =>
+    alike
+      .slice(0, 1)
+      .map(({ program, state, backtrace }) => ({ title: `${nameRanks(alike)}: ${program}, ${state}`, backtrace })),
+  );
+}
+
+/** `ranks 0-3 on node[1-2]`, or process ids where the launcher gave no numbers. */
+function nameRanks(ranks: readonly RankState[]): string {
+  const numbers = unique(ranks.flatMap(({ rank }) => (rank === undefined ? [] : String(rank))));
+  const who =
+    numbers.length > 0
+      ? `rank${numbers.length > 1 ? "s" : ""} ${foldHosts(numbers).replace(/[[\]]/g, "")}`
+      : `pid ${ranks.map(({ pid }) => pid).join(", ")}`;
+  return `${who} on ${foldHostsBriefly(unique(ranks.map(({ host }) => host)))}`;
+}
+
+export function describeTraffic({ transport, includesIpoib }: Traffic): string {
+  if (transport === "unknown") return "The port counters could not be read on every host.";
+  if (transport === "tcp") return "The RDMA ports stayed idle, so what the hosts exchanged went over TCP.";
+  const others = includesIpoib ? "other jobs' traffic and TCP over IPoIB" : "other jobs' traffic";
+  return `The RDMA ports sent this while the job ran. Their counters include ${others}.`;
+}

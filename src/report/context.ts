@@ -1,0 +1,13 @@
+import type { CheckReport } from "../model/check-report.js";
+
+/** What the text or the page of a report shows beyond the report's own JSON. */
+export interface Context {
+  /** For a plan: the check of the job under it, which its page draws. */
+  underPlan?: CheckReport;
+  /** For a plan: the `wireup run` command that launches the job under it. */
+  runCommand?: string[];
+  /** For a diagnosis: the hosts' facts went into it, so asking for them is no advice. */
+  hasFacts?: boolean;
+  /** For a survey: the file that it was saved to. */
+  savedAs?: string;
+}
