@@ -6,11 +6,11 @@ const ANONYMOUS = / in \?\?\??(?: \(\))?\s*$/;
 /** MVAPICH signs every frame with the name of the function that prints it. */
 const MVAPICH_TAG = "[print_backtrace]";
 const SIGNAL_HANDLING =
-  /libc[.-]|libpthread|libucs\.|libgfortran|ucs_(?:handle_error|error_signal|debug)|sighandler|signal.handler|backtrace|stackframe|__restore_rt|killpg|sigaction|__mem(?:cpy|move|set)/;
+  /libc[.-]|libpthread|libucs\.|libgfortran|libgcc_s|_handle_error|_error_signal|ucs_debug|sighandler|signal.handler|backtrace|stackframe|__restore_rt|killpg|sigaction|__mem(?:cpy|move|set)/;
 const VERBS = /lib(?:ibverbs|rdmacm|mlx[45])|-rdmav\d/;
 const COMMUNICATION =
-  /lib(?:mpi|pmpi|open-|uc[cptm]|nccl|rccl|fabric|dapl|dat\d?\.|psm|infinipath|pmi|hcoll|mxm|sharp)|-fi\.so|mca_|\b(?:P?MPI(?:DI|[DRU])?_|uc[pt]_|nccl|ibv_|rdma_|dapl|ompi_|opal_|ofi_|psm)/;
-const START_UP = /\bP?MPI_Init|\bMPID_Init|\bompi_mpi_init/;
+  /lib(?:mpi|pmpi|open-|uc[cptm]|nccl|rccl|fabric|dapl|dat\d?\.|psm|infinipath|pmi|hcoll|mxm|sharp)|-fi\.so|mca_|\b(?:P?MPI(?:DI|[DRU])?_|uc[pt]_|nccl|ibv_|rdma_|dapl|ompi_|opal_|ofi_|psm|mxm_)/;
+const START_UP = /\bP?MPI_Init|\bMPID_Init|\bompi_mpi_init|\bmca_(?:btl|pml)_base_select/;
 
 /** A crash that a launcher reports, or that comes without a usable backtrace. */
 export const CRASHED: Verdict = {
@@ -36,7 +36,7 @@ const IN_VERBS: Verdict = {
 };
 
 const IN_START_UP: Verdict = {
-  possible: ["version-mismatch", "transport-unavailable", "no-rdma-device", "launcher-failure", "not-fabric"],
+  possible: ["version-mismatch", "transport-unavailable", "no-rdma-device", "memlock-limit", "launcher-failure"],
   means: "A library crashed inside MPI_Init, before the program could pass it a buffer.",
 };
 

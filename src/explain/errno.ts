@@ -41,7 +41,8 @@ const IN_WORDS = new RegExp(
     .join("|")})\\b`,
   "i",
 );
-const AS_NUMBER = /\b(?:errno|err|error|ret|rc|returned|failed with|failed)[ =:(]{1,3}-?(\d{1,3})\b/gi;
+const AS_NUMBER =
+  /\b(?:errno|err|error|error code|ret|rc|returned|failed with|failed|with(?= \d{1,3}$))[ =:(]{1,3}-?(\d{1,3})\b/gi;
 
 export function readErrnoWords(text: string): Errno | undefined {
   return BY_SPELLING.get(IN_WORDS.exec(text)?.[0].toLowerCase() ?? "");

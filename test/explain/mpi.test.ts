@@ -24,6 +24,14 @@ test.each([
   ["launcher-failure", "[cli_2]: write_line error; fd=7 buf=:cmd=init pmi_version=1 pmi_subversion=1"],
   ["launcher-failure", "Assertion failed in file src/util/mpir_nodemap.c at line 40: rank < size"],
   ["version-mismatch", "[proxy:0:1@a2] parse_it (pmip_utils.c:9): UI version string does not match proxy version"],
+  ["version-mismatch", "Fatal error in PMPI_Comm_rank: Invalid communicator, error stack:"],
+  ["version-mismatch", "An error occurred while trying to map in the address of a function."],
+  ["shm-too-small", "open_it(4): ucx function returned with failed status(ucx_init.c 4 open_it Out of memory)"],
+  ["unsupported-adapter", "make_qp: failed on ibv_cmd_create_qp with 95"],
+  ["bootstrap-interface", '[a1][[7,1],0][btl_tcp_component.c:700:create_instances] invalid interface "eth7"'],
+  ["memlock-limit", "[a1][[7,1],0][btl_openib_connect_sl.c:90:init_ud] error registering memory region, errno says"],
+  ["gid-mismatch", "store: ibv_exp_query_gid_attr failed for gid 5"],
+  ["gpudirect-unavailable", "store: ibv_reg_mr failed (error code: 14)"],
   ["not-fabric", " Parser function exited with Error"],
 ])("%s: %s", (cause, line) => {
   expect(lead([line]).cause).toBe(cause);
@@ -42,6 +50,10 @@ test.each([
 test("an abort that finds no launcher to tell is not the launcher's fault", () => {
   const log = [ofi("endpoint open", "Invalid argument"), "[unset]: write_line error; fd=-1 buf=:cmd=abort exitcode=9"];
   expect(causesIn(log)).not.toContain("launcher-failure");
+});
+
+test("perftest's refused queue pair points at the adapter, since its memory was already registered", () => {
+  expect(lead(["Unable to create QP.", "Failed to create QP."]).cause).toBe("unsupported-adapter");
 });
 
 test("Intel MPI's transfer errors name the peer", () => {

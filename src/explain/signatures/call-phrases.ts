@@ -4,6 +4,7 @@ export function failed(...functions: string[]): string[] {
     `${name}*fail`,
     `${name}*error`,
     `fail*${name}`,
+    `${name} err`,
     `error in ${name}`,
     `${name}: `,
     `${name}(): `,

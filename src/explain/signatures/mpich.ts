@@ -130,6 +130,12 @@ export const mpich: Library = {
       ],
     },
     { possible: ["not-fabric"], means: "The program gave up.", says: ["application called MPI_Abort("] },
+    {
+      likely: ["version-mismatch", "not-fabric"],
+      means: "MPI does not know the communicator, as when the program was compiled with another MPI's headers.",
+      fix: "Compile and link the program and its libraries with one MPI.",
+      says: ["MPI_Comm_size*: Invalid communicator", "MPI_Comm_rank*: Invalid communicator"],
+    },
   ],
   symptoms: [
     {
@@ -197,6 +203,20 @@ export const mpich: Library = {
       possible: ["port-down", "no-rdma-device", "link-layer-mismatch", "launcher-failure"],
       means: "The backtrace is inside MPI_Init: start-up waits for a peer, or failed and hangs while it aborts.",
       says: [" in PMPI_Init", " in MPID_Init", " in MPIDI_CH3_Init"],
+    },
+    {
+      possible: ["shm-too-small", "resource-exhausted", "memlock-limit"],
+      means: "UCX ran short of memory or of another resource.",
+      says: [
+        "ucx function returned with failed status(*No resources are available",
+        "ucx function returned with failed status(*Out of memory",
+        "ucx function returned with failed status(*Shared memory error",
+      ],
+    },
+    {
+      possible: ["transport-unavailable", "subnet-mismatch", "bootstrap-interface"],
+      means: "UCX has no transport that reaches a peer.",
+      says: ["ucx function returned with failed status(*Destination is unreachable"],
     },
   ],
   errors: ["Fatal error in*error stack", "ucx function returned with failed status"],

@@ -27,9 +27,31 @@ export const openib: Library = {
   },
   calls: {
     ibv_open_device: ["Open MPI failed to open an OpenFabrics device", "error obtaining device context for"],
-    ibv_query_device: ["Open MPI failed to query an OpenFabrics device", "error obtaining device attributes for"],
-    ibv_create_qp: ["error creating qp errno says", "error creating shared receive queue"],
-    ibv_modify_qp: ["error modifing QP to", "Failed to modify the attributes of a queue pair"],
+    ibv_query_device: [
+      "error getting port attributes for device",
+      "Open MPI failed to query an OpenFabrics device",
+      "error obtaining device attributes for",
+    ],
+    ibv_create_qp: [
+      "btl_openib*error creating qp",
+      "Error creating XRC recv QP",
+      "rdmacm_setup_qp error",
+      "Failed to open XRC domain",
+      "error creating qp errno says",
+      "error creating shared receive queue",
+    ],
+    ibv_modify_qp: [
+      "error modifing QP*to RT",
+      "error modifing QP to",
+      "Error modifying XRC recv QP",
+      "Failed to modify the attributes of a queue pair",
+    ],
+    ibv_create_cq: ["btl_openib*error creating cq"],
+    ibv_reg_mr: ["btl_openib*error registering", "btl_openib*Failed to reg mr"],
+    ibv_create_ah: ["error creating address handle"],
+    rdma_create_id: ["Failed to create a rdma id"],
+    rdma_resolve_addr: ["Failed to resolve the remote address with"],
+    rdma_connect: ["Failed to resolve the route with"],
   },
   completions: [
     "to: {peer}*error polling*status number {status}",
@@ -127,6 +149,21 @@ export const openib: Library = {
       means: "The adapter vanished while the job ran.",
       block: true,
       says: ["The RDMA CM returned that the device Open MPI was trying to use"],
+    },
+    {
+      likely: ["version-mismatch", "unsupported-adapter"],
+      means: "Open MPI was built for another XRC interface than the verbs libraries have.",
+      says: ["XRC error: bad XRC API", "XRC error: could not find XRC API version"],
+    },
+    {
+      possible: ["no-subnet-manager", "subnet-mismatch"],
+      means: "The subnet manager did not answer a path query.",
+      says: ["No response from SA after"],
+    },
+    {
+      possible: ["pkey-mismatch", "version-mismatch"],
+      means: "The port's partition table cannot be read.",
+      says: ["error getting pkey for index"],
     },
   ],
   warnings: [

@@ -18,9 +18,10 @@ export const openmpi: Library = {
       "Stop forcing the component, or make it usable on every host (`ompi_info` and `ucx_info -d` show what is built).",
   },
   calls: {
-    bind: ["bind on local address*failed", "btl_tcp*bind() failed"],
+    bind: ["bind() failed: no port available in the range", "bind on local address*failed", "btl_tcp*bind() failed"],
     fi_getinfo: ["mtl_ofi*fi_getinfo failed"],
     ibv_reg_mr: ["Open MPI failed to register your buffer"],
+    connect: ["Unable to connect to the peer {peer}*on port"],
   },
   faults: [
     {
@@ -137,7 +138,6 @@ export const openmpi: Library = {
         "undefined symbol: opal_",
         "undefined symbol: orte_",
         "undefined symbol: mca_",
-        "received different version from peer",
       ],
     },
     {
@@ -171,6 +171,24 @@ export const openmpi: Library = {
         "Scalable Endpoint feature is enabled by the user but it is not",
         "bigger than supported by selected transport",
         "User specified an accelerator component via",
+      ],
+    },
+    {
+      possible: ["gpudirect-unavailable", "not-fabric", "transport-unavailable"],
+      means: "Ranks on one host cannot share GPU memory, as when each sees only its own GPU.",
+      block: true,
+      says: [
+        "The call to cuIpc*Handle failed*unrecoverable",
+        "The call to cuIpcGetMemHandle failed",
+        "The call to cuMemGetAddressRange failed",
+      ],
+    },
+    {
+      possible: ["not-fabric", "version-mismatch"],
+      means: "A CUDA call failed under Open MPI, most often because of an earlier error of the program.",
+      says: [
+        "The call to cu*failed*unrecoverable error and will",
+        "The call to cu*failed. This is highly unusual and should",
       ],
     },
   ],
@@ -236,12 +254,19 @@ export const openmpi: Library = {
         "An invalid value was given for btl_tcp_if_",
         "An invalid value was given for oob_tcp_if_",
         "An invalid value was given for if_include",
+        "btl_tcp_component.c*invalid interface",
       ],
     },
     {
       possible: ["bootstrap-interface"],
       means: "Open MPI cannot list this host's IP interfaces.",
-      says: ["opal_ifinit: unable to find network interfaces", "opal_ifinit: ioctl(SIOCGIFCONF) failed"],
+      says: ["opal_ifinit: unable to find network interfaces"],
+    },
+    {
+      likely: ["version-mismatch", "gpudirect-unavailable"],
+      means: "The CUDA driver is older than the one that Open MPI was built for, so GPU buffers do not work.",
+      block: true,
+      says: ["An error occurred while trying to map in the address of a function"],
     },
   ],
   symptoms: [
@@ -344,6 +369,11 @@ export const openmpi: Library = {
       means: "Open MPI's UCX component did not load.",
       says: ["unable to open*mca_pml_ucx*cannot open shared object"],
     },
+    {
+      possible: ["transport-unavailable", "gpudirect-unavailable"],
+      means: "Open MPI found no CUDA driver. That matters only if the program passes GPU buffers.",
+      says: ["attempted to open the following supporting CUDA libraries"],
+    },
   ],
   fallout: [
     "Process received signal",
@@ -352,6 +382,8 @@ export const openmpi: Library = {
     "on node {peer}*exited on signal",
     "An MPI communication peer process has unexpectedly disconnected",
     "readv failed:",
+    "readv error (",
+    "writev error (",
     "writev failed:",
     "An error occurred in MPI_",
     "Local abort before MPI_INIT completed",
@@ -406,4 +438,5 @@ export const openmpi: Library = {
     { says: NO_INTERFACES, favours: ["no-rdma-device"], decisive: true },
     { says: ["Error: Cannot allocate memory"], favours: ["memlock-limit"] },
   ],
+  errors: ["btl_tcp_*] *failed", "btl_ofi_*] *failed", "mtl_ofi*failed", "osc_ucx*Error:", "OPAL ERROR: "],
 };

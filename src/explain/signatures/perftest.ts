@@ -109,6 +109,12 @@ export const perftest: Library = {
       vague: true,
       says: ["Couldn't get context for the device"],
     },
+    {
+      possible: ["unsupported-adapter", "resource-exhausted", "memlock-limit", "version-mismatch"],
+      means: "The adapter refused the queue pair, although memory and a completion queue were granted.",
+      fix: "Ask for less inline data (-I 0) or a shorter queue (-t), or for a kind of connection (-c) that the adapter has.",
+      says: ["Unable to create QP."],
+    },
   ],
   symptoms: [
     {

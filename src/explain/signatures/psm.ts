@@ -104,6 +104,7 @@ export const psm: Library = {
       means: "Peers did not answer PSM's connection requests.",
       says: [
         "Detected connection timeout",
+        "psm2_ep_connect ret*error",
         "Unable to establish RV or user RC QP connection",
         "Couldn't connect to*Time elapsed",
       ],

@@ -35,7 +35,7 @@ export const verbs: Library = {
     ],
     ibv_reg_dmabuf_mr: failed("reg_dmabuf_mr"),
     ibv_create_cq: [
-      ...failed("ibv_create_cq"),
+      ...failed("ibv_create_cq", "ibv_cmd_create_cq"),
       ...couldNot(
         "create CQ",
         "create send CQ",
@@ -45,7 +45,7 @@ export const verbs: Library = {
       ),
     ],
     ibv_create_qp: [
-      ...failed("ibv_create_qp", "ibv_exp_create_qp", "ibv_create_srq", "mlx5dv_create_qp"),
+      ...failed("ibv_create_qp", "ibv_exp_create_qp", "ibv_cmd_create_qp", "ibv_create_srq", "mlx5dv_create_qp"),
       ...couldNot("create QP", "create send QP", "create recv QP", "create SRQ", "create*queue pair"),
     ],
     ibv_modify_qp: [
@@ -159,7 +159,7 @@ export const verbs: Library = {
       says: ["couldn't load driver*mlx", "couldn't load driver*efa", "couldn't load driver*bnxt"],
     },
   ],
-  fallout: ["mlx5: *got completion with error", "mlx4: *local QP operation err"],
+  errors: ["ibv_*fail"],
   harmless: [
     {
       says: [
@@ -195,20 +195,26 @@ export const verbs: Library = {
   ],
   symptoms: [
     {
-      possible: ["resource-exhausted", "not-fabric", "version-mismatch"],
-      means: "A work request was refused: the queue is full, or not ready.",
+      possible: ["resource-exhausted", "not-fabric", "unsupported-adapter", "version-mismatch"],
+      means: "A work request was refused: the queue is full or not ready, or the adapter lacks the operation.",
       says: [
         "Couldn't post send",
         "Couldn't post recv",
         "Couldn't post receive",
-        "ibv_post_send*failed",
-        "ibv_post_recv*failed",
+        ...failed("ibv_post_send", "ibv_post_recv"),
       ],
     },
     {
       possible: ["version-mismatch", "provider-missing"],
       means: "The backtrace is inside libibverbs, where it loads its drivers.",
       says: [" in try_all_drivers (", " in ibverbs_get_device_list (", " in ibv_get_device_list ("],
+    },
+    {
+      possible: ["not-fabric", "gpudirect-unavailable", "mtu-mismatch", "version-mismatch"],
+      means:
+        "The adapter refused a request. Its driver prints this for a bad buffer, key or length, and not for a timeout.",
+      vague: true,
+      says: ["mlx5: *got completion with error", "mlx4: *local QP operation err"],
     },
   ],
 };
