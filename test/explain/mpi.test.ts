@@ -32,6 +32,8 @@ test.each([
   ["memlock-limit", "[a1][[7,1],0][btl_openib_connect_sl.c:90:init_ud] error registering memory region, errno says"],
   ["gid-mismatch", "store: ibv_exp_query_gid_attr failed for gid 5"],
   ["gpudirect-unavailable", "store: ibv_reg_mr failed (error code: 14)"],
+  ["launcher-failure", "check_it(7): Invalid rank has value 3 but must be nonnegative and less than 1"],
+  ["not-fabric", "check_it(7): Invalid rank has value 16 but must be nonnegative and less than 16"],
   ["not-fabric", " Parser function exited with Error"],
 ])("%s: %s", (cause, line) => {
   expect(lead([line]).cause).toBe(cause);
@@ -42,6 +44,10 @@ test.each([
   "[a1][[7,1],0][btl_openib_component.c:900:setup_qps] srq: rd_num is 64 rd_low is 48 srq_limit is 4",
   "[a1:77] mca_base_component_repository_open: unable to open mca_ras_tm: libtorque.so.2: no such file (ignored)",
   "[a1:77] 7 more processes have sent help message help-mpi-btl-openib.txt / ib port not selected",
+  "[a1:77] mtl_ofi_component.c:700: EFA specific fi_getinfo(): No data available",
+  "+ mpirun --mca btl_tcp_if_include eth0 --mca btl_openib_allow_ib 1 ./heat [2] failed_cases.txt",
+  "test_ibv_devices ... ok (0 failures)",
+  "MPI_ERR_COMM=5",
   "profiler: one sample failed: Device or resource busy",
 ])("no diagnosis for %s", (line) => {
   expect(causesIn([line])).toEqual([]);

@@ -99,6 +99,13 @@ export const mpich: Library = {
       fix: "Turn cross-memory attach off in the MPI library, or give the container CAP_SYS_PTRACE.",
       says: ["process_vm_readv*Operation not permitted", "I_MPI_SHM_CMA=*CMA is not available"],
     },
+    {
+      likely: ["launcher-failure", "not-fabric"],
+      means: "A rank is alone in its communicator, as every rank is when another MPI's launcher starts the program.",
+      fix: "Start at least two ranks, with the launcher of the MPI that the program is linked with.",
+      says: ["Invalid rank has value*must be nonnegative and less than 1"],
+      followedBy: /^(?!\d)/,
+    },
   ],
   endings: [
     {
@@ -220,6 +227,7 @@ export const mpich: Library = {
     },
   ],
   errors: ["Fatal error in*error stack", "ucx function returned with failed status"],
+  usualCauses: ["not-fabric", "bootstrap-interface", "transport-unavailable", "version-mismatch"],
   notices: [
     {
       likely: ["unknown-variable"],

@@ -1,5 +1,5 @@
 import type { CauseId } from "../../model/causes.js";
-import type { Library, Verdict, Wording } from "../signature.js";
+import type { Judged, Library } from "../signature.js";
 import { RECEIVER_NOT_READY, RETRY_EXCEEDED } from "../statuses.js";
 
 /** Healthy jobs print this too, so it only picks among the causes of a later failure. */
@@ -9,7 +9,7 @@ const NO_CONNECTION_MANAGER = [
 ];
 
 /** mpirun prints a help text once and then counts it by its topic. A log may hold only the count. */
-function repeated(topic: string, cause: CauseId, finding: string): Wording & Verdict {
+function repeated(topic: string, cause: CauseId, finding: string): Judged {
   return { possible: [cause], means: `A rank, on this host or another, found ${finding}.`, says: [`.txt / ${topic}`] };
 }
 
@@ -282,7 +282,7 @@ export const openib: Library = {
   ],
   errors: [
     "btl_openib*errno says",
-    ...["error", "fail", "unable", "could not"].map((word) => `btl_openib_*] *${word}`),
+    ...["error", "fail", "unable", "could not"].map((word) => `btl_openib_*.c:*] *${word}`),
   ],
   clues: [
     { says: NO_CONNECTION_MANAGER, favours: ["rdma-cm-no-address"], decisive: true },

@@ -159,7 +159,8 @@ export const verbs: Library = {
       says: ["couldn't load driver*mlx", "couldn't load driver*efa", "couldn't load driver*bnxt"],
     },
   ],
-  errors: ["ibv_*fail"],
+  errors: ["ibv_*failed"],
+  usualCauses: ["not-fabric", "unsupported-adapter", "version-mismatch"],
   harmless: [
     {
       says: [
