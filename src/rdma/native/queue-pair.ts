@@ -5,12 +5,13 @@ import { memoryMap, queueDepths } from "../protocol/sizes.js";
 import type { Wire } from "../protocol/wire.js";
 import type { Sizes } from "../types.js";
 import { C } from "./constants.js";
+import { contextVerbs } from "./context-verbs.js";
 import { blameMemlock, check, created } from "./failure.js";
 import { koffi } from "./koffi.js";
 import { verbs } from "./libraries.js";
 import { build, type Fields, type Pointer, read, type Struct } from "./structs.js";
 import { watch } from "./watch.js";
-import { contextVerb, WorkQueues } from "./work-queues.js";
+import { WorkQueues } from "./work-queues.js";
 
 export type QpAttributes = Fields<Struct<"ibv_qp_attr">>;
 
@@ -112,7 +113,7 @@ export class QueuePair {
     const cq = created(verbs().ibv_create_cq(this.context, entries, null, channel, 0), "ibv_create_cq", place);
     this.cleanup.add(() => verbs().ibv_destroy_cq(cq));
 
-    const arm = contextVerb<(cq: Pointer, solicitedOnly: number) => number>(this.context, "req_notify_cq");
+    const arm = contextVerbs(this.context).req_notify_cq;
     const [eventCq, eventContext] = [new BigUint64Array(1), new BigUint64Array(1)];
     check(arm(cq, 0), "ibv_req_notify_cq", place);
     const stop = watch(read("ibv_comp_channel", channel).fd, () => {

@@ -1,6 +1,7 @@
 import { RdmaError } from "../errors.js";
 import type { Completions, RemoteWindow, Wire } from "../protocol/wire.js";
 import { C, COMPLETION_STATUSES } from "./constants.js";
+import { type ContextVerbs, contextVerbs } from "./context-verbs.js";
 import { koffi } from "./koffi.js";
 import { offsetOf, type Pointer, read, sizeOf } from "./structs.js";
 
@@ -15,22 +16,10 @@ export interface Handles {
   close(): void;
 }
 
-type Post = (qp: Pointer, request: Pointer, bad: Pointer) => number;
-
 /** A receive's `wr_id` is its slot, and these are the others'. */
 const SEND_ID = -1;
 const WRITE_ID = -2;
 const POLL_BATCH = 16;
-
-const prototypes = new Map<string, ReturnType<ReturnType<typeof koffi>["proto"]>>();
-
-/** The verbs of the data path are inline functions in C, which call through a table in the context. */
-export function contextVerb<F>(context: Pointer, name: "poll_cq" | "req_notify_cq" | "post_send" | "post_recv"): F {
-  const args = { poll_cq: ["void *", "int", "void *"], req_notify_cq: ["void *", "int"] }[name as string];
-  const prototype = prototypes.get(name) ?? koffi().proto("int", args ?? ["void *", "void *", "void *"]);
-  prototypes.set(name, prototype);
-  return koffi().decode(read("ibv_context", context)[name], prototype);
-}
 
 /** Indexes of 32-bit words in one block that holds a work request of each kind and the completions. */
 function layOut() {
@@ -91,15 +80,11 @@ export class WorkQueues implements Wire {
   private readonly base: Uint32Array;
   private remote: Uint32Array = halves(0n);
   private readonly pointers: Record<"send" | "receive" | "bad" | "completions", Pointer>;
-  private readonly send: Post;
-  private readonly receive: Post;
-  private readonly pollQueue: (cq: Pointer, count: number, completions: Pointer) => number;
+  private readonly verbs: ContextVerbs;
 
   constructor(private readonly handles: Handles) {
     ({ memory: this.memory, window: this.window, close: this.close } = handles);
-    this.send = contextVerb(handles.context, "post_send");
-    this.receive = contextVerb(handles.context, "post_recv");
-    this.pollQueue = contextVerb(handles.context, "poll_cq");
+    this.verbs = contextVerbs(handles.context);
     this.base = halves(koffi().address(handles.memory));
 
     layout ??= layOut();
@@ -139,13 +124,13 @@ export class WorkQueues implements Wire {
     this.setAddress(at.address, this.base, offset);
     words[at.length] = bytes;
     words[at.receiveId] = slot;
-    return this.receive(this.handles.qp, pointers.receive, pointers.bad);
+    return this.verbs.post_recv(this.handles.qp, pointers.receive, pointers.bad);
   }
 
   poll(completions: Completions): void {
     const { words, at } = this;
     for (let count = POLL_BATCH; count === POLL_BATCH; ) {
-      count = this.pollQueue(this.handles.cq, POLL_BATCH, this.pointers.completions);
+      count = this.verbs.poll_cq(this.handles.cq, POLL_BATCH, this.pointers.completions);
       if (count < 0) completions.failed(new RdmaError("system", "ibv_poll_cq failed", { step: "receive" }));
       for (let index = 0, word = at.completion; index < count; index++, word += at.completionWords) {
         const status = words[word + at.status] as number;
@@ -167,7 +152,7 @@ export class WorkQueues implements Wire {
     words[at.sendId] = id;
     words[at.opcode] = opcode;
     words[at.flags] = flags;
-    return this.send(this.handles.qp, pointers.send, pointers.bad);
+    return this.verbs.post_send(this.handles.qp, pointers.send, pointers.bad);
   }
 
   private setAddress(word: number, base: Uint32Array, offset: number): void {
