@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline";
 import { timerMs } from "../model/limits.js";
 import { openOn, type RemoteProcess, type Transport } from "../remote/index.js";
+import { writeLine } from "./lines.js";
 
 /** The agent has ended or stopped answering. */
 export class AgentLost extends Error {
@@ -35,7 +36,7 @@ export class Agent {
   }
 
   send(line: string): void {
-    if (!this.#lost) this.#process.stdin.write(`${line}\n`);
+    if (!this.#lost) writeLine(this.#process.stdin, line);
   }
 
   /** Rejects with `AgentLost` if the agent ends first. One that misses the deadline is given up for good. */

@@ -2,9 +2,11 @@ import { RdmaError } from "../rdma/index.js";
 
 /** The period is prime, so that a block which lands in the wrong place shows. */
 const PERIOD = 251;
+/** Two periods, so that one can start anywhere. */
+const PATTERN = Uint8Array.from({ length: 2 * PERIOD }, (_, index) => (index % PERIOD) + 1);
 
 export function fillPattern(target: Uint8Array, seed: number): Uint8Array {
-  const period = Uint8Array.from({ length: PERIOD }, (_, index) => ((index + seed) % PERIOD) + 1);
+  const period = PATTERN.subarray(seed % PERIOD, (seed % PERIOD) + PERIOD);
   if (target.length > 0) Buffer.from(target.buffer, target.byteOffset, target.length).fill(period);
   return target;
 }

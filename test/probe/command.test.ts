@@ -55,7 +55,7 @@ test("hosts that cannot be reached are a finding, never a pass", () => {
 
 test("the agent is hidden, and ends when its input closes", () => {
   expect(wireup(["--help"]).stdout).not.toMatch(/^\s+agent/m);
-  expect(wireup(["agent"], { input: "" })).toMatchObject({ status: 0, stdout: "wireup-agent protocol 1\n" });
+  expect(wireup(["agent"], { input: "" })).toMatchObject({ status: 0, stdout: "wireup-agent protocol 2\n" });
   expect(wireup(["agent"], { input: "hello\n" }).status).toBe(2);
 });
 

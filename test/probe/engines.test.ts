@@ -19,8 +19,14 @@ const failure = (code, remote = false) => ({ code, message: `it says ${code}`, r
 function setting(size, { scripted = {}, fate = "", rails = [1] } = {}) {
   const folder = scratchFolder();
   for (const name of ["ib_send_lat", "ib_write_bw"]) symlinkSync(fixture("perftest.sh"), join(folder, name));
-  const calls = join(folder, "calls");
-  const env = { PATH: `${folder}:${process.env.PATH}`, SCRIPTED: JSON.stringify(scripted), FATE: fate, CALLS: calls };
+  const [CALLS, REQUESTS] = ["calls", "requests"].map((name) => join(folder, name));
+  const env = {
+    PATH: `${folder}:${process.env.PATH}`,
+    SCRIPTED: JSON.stringify(scripted),
+    FATE: fate,
+    CALLS,
+    REQUESTS,
+  };
   const options = {
     transport: { ...execTransport("env HOST={host}"), env },
     agent: shellCommand([process.execPath, fixture("agent.mjs")]),
@@ -29,7 +35,8 @@ function setting(size, { scripted = {}, fate = "", rails = [1] } = {}) {
     deadlineMs: 2000,
   };
   const targets = chosenRails(railTargets(layoutOf(twoRails(size))), rails);
-  return { targets, options, calls: () => readFileSync(calls, "utf8").trim().split("\n") };
+  const linesOf = (file) => () => readFileSync(file, "utf8").trim().split("\n");
+  return { targets, options, calls: linesOf(CALLS), requests: linesOf(REQUESTS) };
 }
 
 async function probed({ targets, options }, more = {}) {
@@ -46,6 +53,13 @@ describe("native", () => {
       { from: "node1", ...measured },
       { from: "node2", ...measured },
     ]);
+  });
+
+  test("a connection costs each end one request and a drop, and a port is asked to listen once", async () => {
+    const hosts = setting(4);
+    await probed(hosts, { connectOnly: true });
+    const asked = hosts.requests().filter((line) => line.startsWith("node4 "));
+    expect(asked.join("").replaceAll("node4", "")).toBe(" hello listen open drop open drop open drop");
   });
 
   test.each(["exit", "hang"])("an agent's %s costs only its own links", async (fate) => {
@@ -67,7 +81,7 @@ describe("native", () => {
   });
 
   test("a full-size message that does not arrive is laid at the direction that lost it", async () => {
-    const { links } = await probed(setting(2, { scripted: { "node1 fullSize": failure("timeout") } }));
+    const { links } = await probed(setting(2, { scripted: { "node1 misses both": failure("timeout") } }));
     expect(links).toMatchObject([
       { to: "node2", ok: true },
       { to: "node1", fault: "full-size", attempts: 2 },
@@ -76,9 +90,9 @@ describe("native", () => {
 
   test("a direction that fails only beside the other is cleared", async () => {
     const scripted = {
-      "node1 fullSize ": failure("completion"),
-      "node2 fullSize ": failure("timeout"),
-      "node1 fullSize receive": failure("timeout"),
+      "node1 misses both": failure("completion"),
+      "node2 misses both": failure("timeout"),
+      "node1 misses receive": failure("timeout"),
     };
     const { links } = await probed(setting(2, { scripted }));
     expect(links.map(({ fault }) => fault)).toEqual([undefined, "full-size"]);
@@ -133,6 +147,12 @@ describe("bench", () => {
     );
     expect(shape.slice(4, 7)).toEqual(["allreduce 3 1 0,4,8", "pingpong 2 2 0,1,2,4,8", "exchange 2 2 0,1,2,4,8"]);
     expect(runs.slice(0, 4).map(({ rows }) => rows.at(-1).bandwidthMBps)).toEqual([2, 8, 8, undefined]);
+  });
+
+  test("names a path that drops full-size packets before it times anything", async () => {
+    const { targets, options } = setting(2, { scripted: { "node1 misses both": failure("timeout") } });
+    const results = await benchTargets(targets, { ...options, ...series });
+    expect(results).toMatchObject({ runs: [], findings: [{ cause: "mtu-mismatch" }] });
   });
 
   test("keeps what it measured when an agent dies", async () => {

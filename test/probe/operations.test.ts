@@ -21,16 +21,16 @@ async function connected(ports = ["fake:1"]) {
   connectPorts.mockResolvedValueOnce(a).mockResolvedValueOnce(b);
   const agents = [a, b].map(() => operations(() => {}));
   for (const agent of agents) agent.hello({ token: "secret", name: "host", deadlineMs: 20_000 });
-  await Promise.all(
+  const missed = await Promise.all(
     agents.map((agent) => agent.open({ channel, peer: "peer", route: { ports: [] }, ports, use: "bursts" })),
   );
-  return { agents, wires };
+  return { agents, wires, missed };
 }
 
 test("a pair passes every step", async () => {
-  const { agents, wires } = await connected();
+  const { agents, wires, missed } = await connected();
   const [a, b] = agents;
-  await Promise.all(agents.map((agent) => agent.fullSize({ channel })));
+  expect(missed).toEqual([null, null]);
   const [latencyUs] = await Promise.all([a.latency({ channel }), b.respond({ channel })]);
   const [burst] = await Promise.all([b.burst({ channel, durationMs: 20 }), a.respond({ channel, durationMs: 20 })]);
   expect(Math.min(latencyUs, burst.bandwidthMBps)).toBeGreaterThan(0);

@@ -5,7 +5,7 @@ import { judge } from "../findings.js";
 import type { Lane } from "../lanes.js";
 import type { Client } from "../native/client.js";
 import type { Connection } from "../native/connection.js";
-import { connectPair } from "../native/engine.js";
+import { provePair } from "../native/prove.js";
 import { allPairs } from "../schedule.js";
 
 export interface Rank {
@@ -29,7 +29,7 @@ export async function connectRanks(
   const links: Link[] = [];
   const join = async ([a, b]: [number, number]): Promise<void> => {
     const rails = lanes.map((lane): Pair => [lane[a] as End, lane[b] as End]) as [Pair, ...Pair[]];
-    const { connection, outcomes } = await connectPair(clients, rails, "benchmarks");
+    const { connection, outcomes } = await provePair(clients, rails, "benchmarks");
     const portsAt = (host: string): string =>
       rails
         .flat()

@@ -11,6 +11,7 @@ import {
   type Operation,
   PROTOCOL,
   type Reply,
+  type Request,
   type Result,
 } from "./protocol.js";
 
@@ -26,6 +27,8 @@ export class OperationFailed extends Error {
 
 /** An agent keeps its own deadlines. One that overruns them by this much has hung. */
 const SLACK_MS = 5000;
+/** Each wait within an operation has a deadline of its own. */
+const MOST_WAITS = 3;
 
 /** The controller's side of one native agent. */
 export class Client {
@@ -34,6 +37,7 @@ export class Client {
   /** The agent at the far end of each channel that is connecting. */
   readonly peers = new Map<number, Client>();
   readonly #pending = new Map<number, (reply: Extract<Reply, { id: number }>) => void>();
+  readonly #listeners = new Map<string, Result<"listen">>();
   #lastId = 0;
 
   constructor(
@@ -49,10 +53,11 @@ export class Client {
 
   /** `workMs` is how long the operation takes when all is well, if that is long. */
   async call<K extends Operation>(operation: K, request: Arguments<K>, workMs = 0): Promise<Result<K>> {
-    const id = this.tell(operation, request);
+    const id = ++this.#lastId;
+    this.tell(operation, request, id);
     const replied = new Promise<Extract<Reply, { id: number }>>((resolve) => this.#pending.set(id, resolve));
     try {
-      const { result, failure } = await this.agent.within(workMs + 2 * this.deadlineMs + SLACK_MS, replied);
+      const { result, failure } = await this.agent.within(workMs + MOST_WAITS * this.deadlineMs + SLACK_MS, replied);
       if (failure) throw new OperationFailed(this.agent.host, failure);
       return result as Result<K>;
     } finally {
@@ -60,9 +65,15 @@ export class Client {
     }
   }
 
-  tell<K extends Operation>(operation: K, request: Arguments<K>): number {
-    this.agent.send(JSON.stringify({ id: ++this.#lastId, operation, with: request }));
-    return this.#lastId;
+  tell<K extends Operation>(operation: K, request: Arguments<K>, id?: number): void {
+    this.agent.send(JSON.stringify({ id, operation, with: request } satisfies Request<K>));
+  }
+
+  /** A listener lasts as long as its agent, so it is asked for once. */
+  async listenOn(addresses: string[]): Promise<Result<"listen">> {
+    const endpoints = this.#listeners.get(addresses.join()) ?? (await this.call("listen", { addresses }));
+    this.#listeners.set(addresses.join(), endpoints);
+    return endpoints;
   }
 }
 

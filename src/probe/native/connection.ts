@@ -1,7 +1,6 @@
-import type { End, Pair } from "../engine.js";
-import { pkeyIndexes } from "../engine.js";
+import { type End, type Pair, pkeyIndexes } from "../engine.js";
 import type { Client } from "./client.js";
-import type { Route, Use } from "./protocol.js";
+import type { Failure, Route, Use } from "./protocol.js";
 
 export type Method = "rdma-cm" | "ports";
 
@@ -14,31 +13,36 @@ export function methodsFor(rails: readonly Pair[]): Method[] {
   return ends.every(suitsCm) ? ["rdma-cm", "ports"] : ["ports"];
 }
 
+export type Side = 0 | 1;
+const SIDES = [0, 1] as const;
+
 let lastChannel = 0;
 
 /** One channel between two agents, over one or more rails. */
 export class Connection {
   readonly channel = ++lastChannel;
+  /** At each end, why the other's full-size message did not arrive. */
+  readonly missed: [Failure | null, Failure | null] = [null, null];
 
   constructor(
     readonly clients: readonly [Client, Client],
     private readonly rails: readonly Pair[],
   ) {}
 
-  /** Gives what went wrong at either end, and then leaves nothing open. */
-  async open(method: Method, use: Use): Promise<unknown[]> {
+  /** Gives what went wrong at either end, and then leaves nothing open. With a `sender`, only it sends full size. */
+  async open(method: Method, use: Use, sender?: Side): Promise<unknown[]> {
     const { channel, clients, rails } = this;
+    const openEnd = async (side: Side, route: Route): Promise<void> => {
+      const other = side === 0 ? 1 : 0;
+      clients[side].peers.set(channel, clients[other]);
+      const ports = rails.map((pair) => pair[side].place.name);
+      const peer = rails[0]?.[other].host ?? "";
+      const only = sender === side ? "send" : sender === other ? "receive" : undefined;
+      this.missed[side] = await clients[side].call("open", { channel, peer, route, ports, use, only });
+    };
     try {
-      const routes = method === "ports" ? ([0, 1] as const).map((side) => this.#ports(side)) : await this.#addresses();
-      return await this.together(
-        ...([0, 1] as const).map((side) => {
-          const other = side === 0 ? 1 : 0;
-          clients[side].peers.set(channel, clients[other]);
-          const ports = rails.map((pair) => pair[side].place.name);
-          const peer = rails[0]?.[other].host ?? "";
-          return clients[side].call("open", { channel, peer, route: routes[side] as Route, ports, use });
-        }),
-      );
+      const routes = method === "ports" ? SIDES.map((side) => this.#ports(side)) : await this.#addresses();
+      return await this.together(...SIDES.map((side) => openEnd(side, routes[side] as Route)));
     } catch (error) {
       return [error];
     }
@@ -63,12 +67,12 @@ export class Connection {
 
   async #addresses(): Promise<Route[]> {
     const addresses = this.rails.map(([, to]) => to.address ?? "");
-    const endpoints = await this.clients[1].call("listen", { addresses });
+    const endpoints = await this.clients[1].listenOn(addresses);
     const dial = endpoints.map((endpoint, rail) => ({ ...endpoint, source: this.rails[rail]?.[0].address ?? "" }));
     return [{ dial }, { accept: addresses }];
   }
 
-  #ports(side: 0 | 1): Route {
+  #ports(side: Side): Route {
     const ports = this.rails.map((pair) => {
       const { place, gidIndex, addressGidIndex } = pair[side];
       const pkeyIndex = pkeyIndexes(pair)?.[side];

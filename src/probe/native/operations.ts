@@ -16,7 +16,7 @@ import {
 import { timeBenchmark } from "../bench/benchmarks.js";
 import { resendCounterFiles, rise } from "../counters.js";
 import { expectPattern, fillPattern } from "../pattern.js";
-import type { Arguments, Burst, Failure, Operation, Result } from "./protocol.js";
+import type { Arguments, Burst, Failure, Half, Operation, Result } from "./protocol.js";
 
 type Handlers = { [K in Operation]: (request: Arguments<K>) => Result<K> | Promise<Result<K>> };
 
@@ -28,7 +28,8 @@ interface Slot {
   readers: ((line: string) => void)[];
 }
 
-const SETTINGS = { messages: { chunks: 1 }, bursts: {}, benchmarks: { poll: true } };
+const SMALL_BYTES = 16;
+const SETTINGS = { messages: { receiveDepth: 4, chunks: 1, chunkBytes: 4096 }, bursts: {}, benchmarks: { poll: true } };
 const PINGS = { iterations: 500, durationMs: 50 };
 /** A quarter of a second or 1 GiB, whichever is less. */
 const BURST = { iterations: 16_384, durationMs: 250 };
@@ -68,7 +69,8 @@ export function operations(relay: (request: Arguments<"relay">) => void): Handle
       if (taken !== request.ports.join()) {
         throw new RdmaError("mismatch", `it led to ${taken} in place of ${request.ports}`, { step: "connect" });
       }
-      await swapPatterns(slot.channel, 16);
+      await swapPatterns(slot.channel, SMALL_BYTES);
+      return swapPatterns(slot.channel, firstRail(slot.channel).receiveBytes, request.only).then(() => null, failureOf);
     },
     relay({ channel, line }) {
       const slot = slots.get(channel);
@@ -76,14 +78,14 @@ export function operations(relay: (request: Arguments<"relay">) => void): Handle
       if (reader) reader(line);
       else slot?.lines.push(line);
     },
-    fullSize: ({ channel, only }) => swapPatterns(channelOf(channel), firstRail(channelOf(channel)).receiveBytes, only),
     latency: async ({ channel }) => (await channelOf(channel).pingPong(PINGS)).medianUs,
     burst: ({ channel, durationMs }) => burst(channelOf(channel), durationMs),
     respond: ({ channel, durationMs = BURST.durationMs }) =>
       channelOf(channel).respond({ timeoutMs: durationMs + options.timeoutMs }),
     drop({ channel }) {
-      slots.get(channel)?.dropped.abort();
-      slots.get(channel)?.channel?.destroy();
+      const slot = slots.get(channel);
+      if (slot?.channel) slot.channel.destroy();
+      else slot?.dropped.abort();
       slots.delete(channel);
     },
     benchmark({ channels, benchmark, bytes, repetitions }) {
@@ -109,7 +111,7 @@ function firstRail({ rails }: Channel): RailInfo {
   return rails[0] as RailInfo;
 }
 
-async function swapPatterns(channel: Channel, bytes: number, only?: "send" | "receive"): Promise<void> {
+async function swapPatterns(channel: Channel, bytes: number, only?: Half): Promise<void> {
   // Only what arrives counts here: whether the peer got ours is for the peer to say.
   if (only !== "receive") channel.send(fillPattern(new Uint8Array(bytes), bytes)).catch(() => {});
   if (only !== "send") expectPattern(await channel.receive(), bytes, bytes);

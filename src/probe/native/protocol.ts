@@ -5,7 +5,7 @@ import type { AddressRail, Endpoint, PortRail, RdmaErrorCode } from "../../rdma/
 
 /** The agent's first line is this and `PROTOCOL`. */
 export const GREETING = "wireup-agent protocol";
-export const PROTOCOL = "1";
+export const PROTOCOL = "2";
 
 export type Route =
   | { accept: string[] }
@@ -15,6 +15,8 @@ export type Route =
 
 /** What a channel is for: single messages, timed runs of the library, or benchmarks. */
 export type Use = "messages" | "bursts" | "benchmarks";
+
+export type Half = "send" | "receive";
 
 export interface Failure {
   code: RdmaErrorCode;
@@ -40,11 +42,19 @@ interface Operations {
   /** Gives the devices, each with the reason why it cannot be tested if there is one. */
   hello(request: { token: string; name: string; deadlineMs: number }): Record<string, Failure | null>;
   listen(request: { addresses: string[] }): Endpoint[];
-  /** Connects, and passes a small message each way. `ports` names those that the connection must take. */
-  open(request: { channel: number; peer: string; route: Route; ports: string[]; use: Use }): void;
+  /**
+   * Connects on the `ports` named, and passes a small message each way. It then sends one that fills a packet, and gives
+   * the reason if the peer's does not arrive intact. Of that last step it does `only` one half, if told to.
+   */
+  open(request: {
+    channel: number;
+    peer: string;
+    route: Route;
+    ports: string[];
+    use: Use;
+    only?: Half;
+  }): Failure | null;
   relay(request: { channel: number; line: string }): void;
-  /** Sends a message that fills a packet, and fails unless the peer's arrives intact; or does `only` one half. */
-  fullSize(request: { channel: number; only?: "send" | "receive" }): void;
   /** Gives the median in microseconds. */
   latency(request: { channel: number }): number;
   burst(request: { channel: number; durationMs: number | undefined }): Burst;
@@ -64,7 +74,8 @@ export type Arguments<K extends Operation> = Parameters<Operations[K]>[0];
 export type Result<K extends Operation> = ReturnType<Operations[K]>;
 
 export interface Request<K extends Operation = Operation> {
-  id: number;
+  /** A request without one gets no reply. */
+  id?: number | undefined;
   operation: K;
   with: Arguments<K>;
 }

@@ -1,10 +1,11 @@
 import { createInterface } from "node:readline";
+import { writeLine } from "../lines.js";
 import { failureOf, operations } from "./operations.js";
 import { GREETING, type Operation, PROTOCOL, type Reply, type Request } from "./protocol.js";
 
 /** The native agent: answers requests on standard input, and ends the process when that closes. */
 export function serve(): void {
-  const say = (reply: Reply): void => void process.stdout.write(`${JSON.stringify(reply)}\n`);
+  const say = (reply: Reply): void => writeLine(process.stdout, JSON.stringify(reply));
   const handlers = operations((relay) => say({ relay }));
   const perform = async <K extends Operation>(request: Request<K>): Promise<unknown> =>
     handlers[request.operation](request.with);
@@ -14,9 +15,10 @@ export function serve(): void {
     .on("close", () => process.exit())
     .on("line", (line) => {
       const request = requestIn(line);
+      const { id } = request;
       perform(request).then(
-        (result) => say({ id: request.id, result }),
-        (error) => say({ id: request.id, failure: failureOf(error) }),
+        (result) => id && say({ id, result }),
+        (error) => id && say({ id, failure: failureOf(error) }),
       );
     });
   process.stdout.write(`${GREETING} ${PROTOCOL}\n`);
@@ -25,7 +27,7 @@ export function serve(): void {
 function requestIn(line: string): Request {
   try {
     const request: Request = JSON.parse(line);
-    if (Number.isInteger(request.id)) return request;
+    if (typeof request.operation === "string") return request;
   } catch {
     // Said below.
   }
