@@ -72,7 +72,7 @@ for ((i = 1; i <= hosts; i++)); do
       -device "virtio-net-pci,netdev=n$net,romfile=,rx_queue_size=1024,mac=52:54:00:00:0$net:$(printf %02x $i)")
   done
   start qemu-system-x86_64 -nodefaults -display none -no-reboot -accel "${LAB_ACCEL:-tcg}" \
-    -cpu "${LAB_CPU:-max}" -smp "${LAB_CPUS:-1}" -m "${LAB_MEMORY:-2048}" \
+    -cpu "${LAB_CPU:-max,-pku}" -smp "${LAB_CPUS:-1}" -m "${LAB_MEMORY:-2048}" \
     -kernel "$cache/vmlinuz" -initrd "$cache/initrd" \
     -append "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check lab_id=$i lab_hosts=$hosts lab_swapped=${LAB_SWAPPED:-}" \
     -virtfs local,path=/,mount_tag=root,security_model=none,readonly=on,multidevs=remap \
