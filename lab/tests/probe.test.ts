@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, onTestFailed, test } from "vitest";
 import { lowMemlock, mtuBlackHole, packetLoss, swapNames, wrongArp } from "./support/faults.js";
-import { asRoot, countingPackets, HOSTS, run, wireup } from "./support/lab.js";
+import { asRoot, countingPackets, HOSTS, run, startSlurm, wireup } from "./support/lab.js";
 
 const THREE = HOSTS.slice(0, 3);
 const TWO = HOSTS.slice(0, 2);
@@ -57,7 +57,16 @@ describe("the native engine", () => {
     const { status, links, findings } = await probe(THREE, "--connect-only", "--", ...launch);
     expect(status).toBe(1);
     for (const link of links) expect(link).toMatchObject({ fromPort: "rxe0:1", toPort: "rxe0:1", fromGidIndex: 1 });
-    expect(findings).toMatchObject([finding("subnet-mismatch", ["node2"])]);
+    expect(findings).toMatchObject([{ ...finding("subnet-mismatch", ["node2"], /different rails/), blame: "job" }]);
+  });
+
+  test("agents start under srun, and separate rails that do not cross are only a note", async () => {
+    await startSlurm();
+    const { status, engine, links, findings } = await probe(TWO, "--via", "srun", "--cross-rail", "--connect-only");
+    expect([status, engine]).toEqual([0, "native"]);
+    expect(links).toHaveLength(8);
+    for (const { ok, toRail } of links) expect(ok).toBe(toRail === undefined);
+    expect(findings).toMatchObject([{ ...finding("subnet-mismatch", TWO, /which is normal/), severity: "note" }]);
   });
 
   test("a wrong ARP entry and an MTU black hole are each named", async () => {
@@ -123,6 +132,12 @@ describe("the perftest engine", () => {
       finding("subnet-mismatch", TWO, /cannot tell which end/),
       finding("mtu-mismatch", ["node2", "node1"], /one way/),
     ]);
+  });
+
+  test("without CUDA, --gpu says that nothing is known and blames no link", async () => {
+    const { status, findings } = await probe(TWO, "--gpu", "0", "--rail", "1");
+    expect(status).toBe(0);
+    expect(findings).toMatchObject([finding("gpudirect-unavailable", TWO, /built without CUDA/)]);
   });
 
   test("names low memlock", async () => {

@@ -71,6 +71,8 @@ export async function probe(options: ProbeOptions = {}): Promise<ProbeReport> {
     hasJob ? await targetsOf(cluster, job, stack, site) : railTargets(layoutOf(cluster, site)),
     options.rail,
   );
+  // Sound rails do not clear a job, which may still take the wrong ones.
+  if (!hasJob) targets.unchecked.push("Which ports a job takes. To test those, add its launch command after `--`.");
   const load = { connectOnly, gpu, durationMs: duration && duration * 1000 };
   const run = await probeTargets(targets, { ...settings, ...load, engine, allPairs, crossRail });
   const snapshot: Cluster = { ...cluster, measurements: run.measurements };
@@ -111,6 +113,7 @@ async function targetsOf(cluster: Cluster, job: Job, stack: readonly string[], s
       "Which ports the job takes is unknown, so all rails were tested; --stack names its library.",
     );
   const errors = findings.filter(({ severity }) => severity === "error").length;
-  if (errors > 0) targets.unchecked.push(`The job's settings: wireup check finds ${count(errors, "error")}.`);
+  if (errors > 0)
+    targets.unchecked.push(`The job's settings, in which \`wireup check\` finds ${count(errors, "error")}.`);
   return targets;
 }

@@ -42,6 +42,8 @@ export const Link = z.object({
   faultOn: z.string().optional(),
   /** Set where the receiving port is on another rail. */
   toRail: z.string().optional(),
+  /** Set where the job pairs the two ports although they are on different rails. */
+  crossed: z.boolean().optional(),
   /** Set where the test took the job's GID index. */
   fromGidIndex: z.int().optional(),
   toGidIndex: z.int().optional(),

@@ -7,6 +7,8 @@ export interface End {
   host: string;
   place: HostPort;
   rail: string;
+  /** Where a job pairs ports by their order, the rail that this one is really on. */
+  ownRail?: string | undefined;
   /** Its IP address, if it has one. */
   address?: string | undefined;
   /** On RoCE, the index of that address. */
@@ -73,6 +75,7 @@ export function linksOf([a, b]: Pair, [there, back]: Outcomes): Link[] {
     toPort: to.place.name,
     ...outcome,
     ...(to.rail !== from.rail && { toRail: to.rail }),
+    ...(to.rail === from.rail && from.ownRail && to.ownRail && from.ownRail !== to.ownRail && { crossed: true }),
     ...(from.gidIndex !== undefined && { fromGidIndex: from.gidIndex }),
     ...(to.gidIndex !== undefined && { toGidIndex: to.gidIndex }),
   });

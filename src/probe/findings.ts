@@ -52,7 +52,8 @@ function pathFindings(links: readonly Link[]): { findings: Finding[]; accused: S
       const good = onRails.filter((link) => isFreeOf(fault, link));
       const ports: HostFault[] = [];
       for (const culprit of findCulprits(bad, good)) {
-        if (culprit.scope === "port") {
+        if (fault === "unreachable" && culprit.links.every(({ crossed }) => crossed)) findings.push(crossing(culprit));
+        else if (culprit.scope === "port") {
           accused.add(`${culprit.host} ${culprit.port}`);
           ports.push(portFault(fault, rails, culprit));
         } else if (fault === "unreachable" && good.length === 0 && bad[0]?.toRail) findings.push(separate(rails, bad));
@@ -120,6 +121,18 @@ function pathFinding(fault: PathFault, rails: string, culprit: Culprit, good: re
       ? "Two hosts cannot tell which end is at fault: probe them with a third."
       : "The fault follows no single port, so look at the path between them and at what each knows of the other.";
   return { ...finding, message: `${wording.message} between ${which} on ${rails}${oneWay}. ${doubt}` };
+}
+
+/** No cable is at fault where the job itself pairs two networks. */
+function crossing(culprit: Culprit): Finding {
+  return {
+    ...PATH_WORDING.unreachable,
+    hosts: culprit.scope === "port" ? [culprit.host] : hostsOf(culprit.links),
+    message: "The job pairs ports that are on different rails, and no RDMA traffic passes between them.",
+    evidence: linkLines(culprit.links),
+    fix: "Give each host its port on one rail, which `wireup plan` works out. If the rails should reach each other, check their routes.",
+    blame: "job",
+  };
 }
 
 function separate(rails: string, links: readonly Link[]): Finding {

@@ -21,10 +21,7 @@ export interface Targets {
   unchecked: string[];
 }
 
-interface Seat {
-  place: HostPort;
-  gidIndex?: number | undefined;
-}
+type Seat = Pick<End, "place" | "gidIndex" | "ownRail">;
 
 interface Draft {
   name: string;
@@ -92,8 +89,10 @@ function pairUp({ rails }: Layout, seatsByHost: Seat[][], inOrder: boolean): Dra
   }
   const most = seatsByHost.reduce((length, seats) => Math.max(length, seats.length), 0);
   return Array.from({ length: most }, (_, position) => {
-    const seats = seatsByHost.flatMap((ofHost) => ofHost[position] ?? []);
-    const [name, ...others] = unique(seats.map(({ place }) => railOf.get(place)));
+    const seats = seatsByHost
+      .flatMap((ofHost) => ofHost[position] ?? [])
+      .map((seat) => ({ ...seat, ownRail: railOf.get(seat.place) }));
+    const [name, ...others] = unique(seats.map(({ ownRail }) => ownRail));
     return { name: name && others.length === 0 ? name : `job rail ${position + 1}`, seats };
   });
 }
@@ -142,16 +141,16 @@ function endsOf({ name, seats }: Draft, { addressesOf }: Layout): End[] {
     subnetOf,
   );
   const sizeOf = (address: { subnet?: Subnet }): number => members.get(subnetOf(address))?.length ?? 0;
-  return seats.map(({ place, gidIndex }) => {
+  return seats.map((seat) => {
+    const { place } = seat;
     const ip = addressesOf(place).toSorted((a, b) => a.ip.family - b.ip.family || sizeOf(b) - sizeOf(a))[0]?.ip;
     const gids = isRoce(place) ? place.port.gids.filter(({ gid }) => gidAddress(gid).bits === ip?.bits) : [];
     return {
+      ...seat,
       host: place.host.name,
-      place,
       rail: name,
       address: ip?.family === 4 ? formatIp(ip) : undefined,
       addressGidIndex: (gids.find(({ type }) => type === "roce-v2") ?? gids[0])?.index,
-      gidIndex,
     };
   });
 }

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { chosenRails, layoutOf } from "../../src/commands/agents.js";
-import { pkeyIndexes } from "../../src/probe/engine.js";
+import { linksOf, PASSED, pkeyIndexes } from "../../src/probe/engine.js";
 import { judge } from "../../src/probe/findings.js";
 import { methodsFor } from "../../src/probe/native/connection.js";
 import { jobTargets, railTargets } from "../../src/probe/targets.js";
 import { cluster, host, ibAdapter, roceAdapter } from "../support/hosts.js";
-import { twoRails } from "./simulated.js";
+import { DEAD, twoRails } from "./simulated.js";
 
 const portsIn = ({ lanes }) => lanes.map((lane) => lane.map(({ place }) => place.name));
 const swapped = () =>
@@ -20,7 +20,7 @@ const choice = (taken, stack = "ucx") => ({ stack, hosts: ["node1", "node2", "no
 test("rails follow the networks, whatever the names", () => {
   const targets = railTargets(layoutOf(swapped()));
   expect(portsIn(targets)[0]).toEqual(["mlx5_0:1", "mlx5_1:1", "mlx5_0:1"]);
-  expect(targets.lanes[0][1]).toMatchObject({ address: "10.1.0.2", addressGidIndex: 3, gidIndex: undefined });
+  expect(targets.lanes[0][1]).toMatchObject({ address: "10.1.0.2", addressGidIndex: 3 });
   expect(methodsFor([targets.lanes[0]])).toEqual(["rdma-cm", "ports"]);
 });
 
@@ -32,6 +32,18 @@ test("a job that pins one name is tested on the ports that it would take, with i
     ["10.1.0.3", 2],
   ]);
   expect(methodsFor([targets.lanes[0]])).toEqual(["ports"]);
+});
+
+test("silence between ports that the job pairs across rails is the job's fault, and within a rail it is not", () => {
+  const [[first, second, third]] = jobTargets(layoutOf(swapped()), [choice([{ port: "mlx5_0:1" }])]).lanes;
+  const tested = (outcome, ...pairs) => pairs.flatMap((pair) => linksOf(pair, [outcome, outcome]));
+  const crossed = tested(DEAD, [first, second], [second, third]);
+  const ofJob = { blame: "job", fix: expect.stringContaining("wireup plan") };
+  expect(judge({ links: crossed.slice(0, 2) })).toMatchObject([{ ...ofJob, hosts: ["node1", "node2"] }]);
+  expect(judge({ links: [...crossed, ...tested(PASSED, [first, third])] })).toMatchObject([
+    { ...ofJob, hosts: ["node2"] },
+  ]);
+  expect(judge({ links: tested(DEAD, [first, third]) })).toMatchObject([{ blame: "node" }]);
 });
 
 test("two stacks share a test only where they take the same ports and GIDs", () => {
