@@ -34,6 +34,10 @@ test.each([
   ["gpudirect-unavailable", "store: ibv_reg_mr failed (error code: 14)"],
   ["launcher-failure", "check_it(7): Invalid rank has value 3 but must be nonnegative and less than 1"],
   ["not-fabric", "check_it(7): Invalid rank has value 16 but must be nonnegative and less than 16"],
+  ["launcher-failure", "MPID_Init(9): PMIx init failed: 3"],
+  ["launcher-failure", "[a1:77] OPAL ERROR: Unreachable in file ext2x_client.c at line 9"],
+  ["launcher-failure", "srun: error: timeout waiting for task launch, started 6 of 8 tasks"],
+  ["gid-mismatch", "store: no usable GID on mlx5_4"],
   ["not-fabric", " Parser function exited with Error"],
 ])("%s: %s", (cause, line) => {
   expect(lead([line]).cause).toBe(cause);
@@ -60,6 +64,11 @@ test("an abort that finds no launcher to tell is not the launcher's fault", () =
 
 test("perftest's refused queue pair points at the adapter, since its memory was already registered", () => {
   expect(lead(["Unable to create QP.", "Failed to create QP."]).cause).toBe("unsupported-adapter");
+});
+
+test("PSM3 on a virtual interface is not taken for a lack of locked memory", () => {
+  const log = ["a1:rank0.heat: Failed to get veth3 (unit 2) cpu set", ofi("endpoint open", "Cannot allocate memory")];
+  expect(lead(log).cause).toBe("transport-unavailable");
 });
 
 test("Intel MPI's transfer errors name the peer", () => {

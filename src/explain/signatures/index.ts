@@ -16,6 +16,8 @@ import { nccl } from "./nccl/index.js";
 import { ofiNccl } from "./ofi-nccl.js";
 import { openib } from "./openib.js";
 import { openmpi } from "./openmpi.js";
+import { openmpiCuda } from "./openmpi-cuda.js";
+import { openmpiTcp } from "./openmpi-tcp.js";
 import { orte } from "./orte.js";
 import { perftest } from "./perftest.js";
 import { pmi } from "./pmi.js";
@@ -34,6 +36,8 @@ export const LIBRARIES: Library[] = [
   pytorch,
   ucx,
   openmpi,
+  openmpiTcp,
+  openmpiCuda,
   openib,
   orte,
   mpich,

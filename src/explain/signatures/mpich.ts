@@ -24,7 +24,17 @@ export const mpich: Library = {
       "unable to establish connection to rank {peerRank}",
       "[ch3:sock] failed to conn",
     ],
-    shm_open: ["unable to allocate shared memory", "MPIDU_shm_seg_commit*failed", "MPIDU_Init_shm*failed"],
+    shm_open: [
+      "unable to attach to shared memory",
+      "unable to open a shared memory object",
+      "unable to resize the shared memory object",
+      "attach to shared memory segment failed",
+      "MPIU_SHMW_Seg_create_attach_templ*failed",
+      "Shared memory subsystem unable to allocate a block",
+      "unable to allocate shared memory",
+      "MPIDU_shm_seg_commit*failed",
+      "MPIDU_Init_shm*failed",
+    ],
   },
   faults: [
     {
@@ -196,7 +206,7 @@ export const mpich: Library = {
       says: ["OFI get address vector map failed", "OFI address vector insert failed"],
     },
     {
-      possible: ["not-fabric", "subnet-mismatch", "link-degraded", "bootstrap-interface"],
+      possible: ["not-fabric", "bootstrap-interface", "link-degraded", "subnet-mismatch", "transport-unavailable"],
       means: "A transfer failed under libfabric.",
       says: ["OFI poll failed", "OFI tagged*failed", "OFI call*failed"],
     },
@@ -234,5 +244,9 @@ export const mpich: Library = {
       means: "This MPICH no longer reads a setting.",
       says: ["MPIR_CVAR_*is no longer supported"],
     },
+  ],
+  clues: [
+    // Here a rank sends to itself, so no peer is at fault: the provider or its interface is.
+    { says: ["flush_send_queue("], favours: ["bootstrap-interface", "transport-unavailable"] },
   ],
 };

@@ -7,21 +7,17 @@ const NO_INTERFACES = [
   "was unable to find any relevant network interfaces",
 ];
 
-/** Open MPI 1.8 to 5, without its openib BTL and its launcher. A phrase stays within one line of a help text. */
+/** Open MPI 1.8 to 5, apart from openib, TCP, CUDA and the launcher. A phrase stays within one line of a help text. */
 export const openmpi: Library = {
   name: "Open MPI",
   debug: "OMPI_MCA_pml_base_verbose=10",
   fixes: {
-    "bootstrap-interface":
-      "Set btl_tcp_if_include and oob_tcp_if_include to one network that all hosts share, and open the firewall between them.",
     "transport-unavailable":
       "Stop forcing the component, or make it usable on every host (`ompi_info` and `ucx_info -d` show what is built).",
   },
   calls: {
-    bind: ["bind() failed: no port available in the range", "bind on local address*failed", "btl_tcp*bind() failed"],
     fi_getinfo: ["mtl_ofi*fi_getinfo failed"],
     ibv_reg_mr: ["Open MPI failed to register your buffer"],
-    connect: ["Unable to connect to the peer {peer}*on port"],
   },
   faults: [
     {
@@ -38,33 +34,6 @@ export const openmpi: Library = {
       likely: ["transport-unavailable", "unknown-variable"],
       means: "A setting names a component that this version has dropped.",
       says: ["BTL is no longer available in Open MPI"],
-    },
-    {
-      block: true,
-      likely: ["bootstrap-interface"],
-      blamesPeer: true,
-      means: "A TCP connection between ranks failed: the address is not reachable from here, or a firewall blocks it.",
-      says: ["failed to TCP connect to a peer MPI process", "connect() to {peer}*failed"],
-    },
-    {
-      block: true,
-      likely: ["bootstrap-interface"],
-      means:
-        "A TCP connection arrived from an unexpected address or process, as when hosts share an address on docker0 or virbr0.",
-      says: [
-        "detected an inbound MPI TCP connection request from a peer",
-        "received unexpected process identifier",
-        "accepted a TCP connection but did not receive the",
-        "accepted a TCP connection from what appears to be a",
-        "failed to handshake with a connecting peer MPI",
-        "Unable to find reachable pairing between local and remote interfaces",
-      ],
-    },
-    {
-      block: true,
-      likely: ["resource-exhausted"],
-      means: "A process could not accept another connection.",
-      says: ["The accept(3) system call failed on a TCP socket"],
     },
     {
       block: true,
@@ -159,11 +128,6 @@ export const openmpi: Library = {
       says: ["Read -1, expected*errno = 1", "Read -1, expected*errno = 38"],
     },
     {
-      likely: ["transport-unavailable", "gpudirect-unavailable"],
-      means: "This Open MPI was built without the GPU support asked for.",
-      says: ["The user requested CUDA support with"],
-    },
-    {
       likely: ["transport-unavailable", "not-fabric"],
       means: "The transport in use lacks something that the program or a setting asks for.",
       says: [
@@ -171,24 +135,6 @@ export const openmpi: Library = {
         "Scalable Endpoint feature is enabled by the user but it is not",
         "bigger than supported by selected transport",
         "User specified an accelerator component via",
-      ],
-    },
-    {
-      possible: ["gpudirect-unavailable", "not-fabric", "transport-unavailable"],
-      means: "Ranks on one host cannot share GPU memory, as when each sees only its own GPU.",
-      block: true,
-      says: [
-        "The call to cuIpc*Handle failed*unrecoverable",
-        "The call to cuIpcGetMemHandle failed",
-        "The call to cuMemGetAddressRange failed",
-      ],
-    },
-    {
-      possible: ["not-fabric", "version-mismatch"],
-      means: "A CUDA call failed under Open MPI, most often because of an earlier error of the program.",
-      says: [
-        "The call to cu*failed*unrecoverable error and will",
-        "The call to cu*failed. This is highly unusual and should",
       ],
     },
   ],
@@ -245,30 +191,6 @@ export const openmpi: Library = {
       ],
     },
   ],
-  warnings: [
-    {
-      block: true,
-      likely: ["bootstrap-interface"],
-      means: "A setting names a TCP interface that this host lacks.",
-      says: [
-        "An invalid value was given for btl_tcp_if_",
-        "An invalid value was given for oob_tcp_if_",
-        "An invalid value was given for if_include",
-        "btl_tcp_component.c*invalid interface",
-      ],
-    },
-    {
-      possible: ["bootstrap-interface"],
-      means: "Open MPI cannot list this host's IP interfaces.",
-      says: ["opal_ifinit: unable to find network interfaces"],
-    },
-    {
-      likely: ["version-mismatch", "gpudirect-unavailable"],
-      means: "The CUDA driver is older than the one that Open MPI was built for, so GPU buffers do not work.",
-      block: true,
-      says: ["An error occurred while trying to map in the address of a function"],
-    },
-  ],
   symptoms: [
     {
       block: true,
@@ -318,11 +240,6 @@ export const openmpi: Library = {
       vague: true,
       says: ["pml_ucx.c*ucp_ep_create*Destination is unreachable"],
     },
-    {
-      possible: ["bootstrap-interface", "link-degraded", "mtu-mismatch", "not-fabric"],
-      means: "A TCP connection between ranks stopped carrying data.",
-      says: ["mca_btl_tcp_frag_*failed: Connection timed out", "mca_btl_tcp_frag_*failed: No route to host"],
-    },
   ],
   notices: [
     {
@@ -369,25 +286,16 @@ export const openmpi: Library = {
       means: "Open MPI's UCX component did not load.",
       says: ["unable to open*mca_pml_ucx*cannot open shared object"],
     },
-    {
-      possible: ["transport-unavailable", "gpudirect-unavailable"],
-      means: "Open MPI found no CUDA driver. That matters only if the program passes GPU buffers.",
-      says: ["attempted to open the following supporting CUDA libraries"],
-    },
   ],
   fallout: [
     "Process received signal",
     "Primary job terminated normally",
     "detected that one or more processes exited with non-zero status",
     "on node {peer}*exited on signal",
-    "An MPI communication peer process has unexpectedly disconnected",
-    "readv failed:",
-    "readv error (",
-    "writev error (",
-    "writev failed:",
     "An error occurred in MPI_",
     "Local abort before MPI_INIT completed",
     "pml_ucx.c*Error:",
+    "OPAL ERROR: ",
     "MPI_ERRORS_ARE_FATAL (processes",
   ],
   harmless: [
@@ -442,5 +350,5 @@ export const openmpi: Library = {
     { says: NO_INTERFACES, favours: ["no-rdma-device"], decisive: true },
     { says: ["Error: Cannot allocate memory"], favours: ["memlock-limit"] },
   ],
-  errors: ["btl_tcp_*.c:*] *failed", "btl_ofi_*.c:*] *failed", "mtl_ofi*failed", "osc_ucx*Error:", "OPAL ERROR: "],
+  errors: ["btl_ofi_*.c:*] *failed", "mtl_ofi*failed", "osc_ucx*Error:"],
 };

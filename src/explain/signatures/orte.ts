@@ -174,6 +174,7 @@ export const orte: Library = {
         "usock_peer_send_blocking: send() to socket*failed",
         "orte_ess_init failed",
         "OPAL ERROR: *pmix",
+        "OPAL ERROR: *x_client.c",
         "An internal error has occurred in ORTE",
         "An internal error has occurred in PRTE",
       ],

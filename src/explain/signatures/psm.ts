@@ -135,6 +135,12 @@ export const psm: Library = {
       fix: "Set PSM2_MEMORY=large, or have fewer requests outstanding.",
       says: ["Exhausted*MQ*request descriptors", "PSM2 memory shortage detected"],
     },
+    {
+      likely: ["transport-unavailable", "unsupported-adapter"],
+      means: "libfabric picked PSM3 for an interface that it cannot use, such as a virtual one.",
+      fix: "Choose another provider with FI_PROVIDER, or on one host set PSM3_DEVICES=self,shm.",
+      says: ["Failed to get*(unit*) cpu set"],
+    },
   ],
   warnings: [
     {
@@ -157,6 +163,11 @@ export const psm: Library = {
       means: "PSM could not open an endpoint.",
       says: ["Failure in initializing endpoint"],
     },
+    {
+      possible: ["transport-unavailable", "version-mismatch", "not-fabric"],
+      means: "One of PSM's own checks failed.",
+      says: ["Assertion failure at*psm", "Assertion failure at*ips_"],
+    },
   ],
   notices: [
     {
@@ -165,4 +176,5 @@ export const psm: Library = {
       says: ["Couldn't get subnet for unit", "Unable to get subnet for port"],
     },
   ],
+  fallout: ["terminated with signal*at PC="],
 };

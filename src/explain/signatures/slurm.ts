@@ -13,6 +13,12 @@ export const slurm: Library = {
         "Unable to create step for job",
         "Unable to allocate resources",
         "Application launch failed",
+        "srun: error: timeout waiting for task launch",
+        "srun: error: task*launch failed",
+        "srun: error: No tasks started on node {host}",
+        "Something is wrong with the boot of the nodes",
+        "srun prolog failed",
+        "Step launch aborted",
         "Unable to confirm allocation",
         "Invalid job credential",
         "Unable to contact slurm controller",
@@ -25,7 +31,6 @@ export const slurm: Library = {
         "srun: unrecognized option",
         "srun: fatal: ",
         "spank: required plugin*failed",
-        "Timed out waiting for job step to complete launch",
       ],
     },
     {
@@ -109,6 +114,16 @@ export const slurm: Library = {
       means: "Slurm's PMI plug-in failed to reach a host or a rank.",
       says: ["error*mpi/pmix*ERROR", "error: mpi/pmi2", "PMK_KVS_Barrier", "error: mpi/pmix"],
     },
+    {
+      possible: ["launcher-failure", "not-fabric"],
+      means: "srun lost a host's step daemon, or the step ended before it had started.",
+      says: [
+        "aborted before step completely launched",
+        "io error with slurmstepd on node",
+        "srun: error: Aborting, *on node",
+        "srun: error: Cannot communicate with node",
+      ],
+    },
   ],
   fallout: [
     "srun: error: {peer}*: task",
@@ -117,6 +132,7 @@ export const slurm: Library = {
     "*** JOB*CANCELLED AT",
     "srun: Terminating",
     "srun: Force Terminated",
+    "Timed out waiting for job step to complete",
   ],
   harmless: [
     {

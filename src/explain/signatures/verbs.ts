@@ -26,6 +26,9 @@ export const verbs: Library = {
       "Could not get local gid",
       "can't read sgid of index",
       "Failed to query gid",
+      "No suitable GID found",
+      "No valid GID found",
+      "No usable GID",
     ],
     ibv_alloc_pd: [...failed("ibv_alloc_pd"), ...couldNot("allocate PD", "alloc PD", "alloc*protection domain")],
     ibv_reg_mr: [
