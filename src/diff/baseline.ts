@@ -50,7 +50,7 @@ function key({ cause, severity }: Fault, host: string, port = ""): string {
 
 function faultIn(change: Change): Fault | undefined {
   const { subject, fact, before, after } = change;
-  for (const { facts, judge, cause, consequence, fix } of REGRESSIONS) {
+  for (const { facts, judge, cause, consequence, fix, blame = "node" } of REGRESSIONS) {
     const severity = facts.test(fact) && judge(change);
     if (!severity) continue;
     const what = `${subject} ${fact}`.trim();
@@ -61,7 +61,7 @@ function faultIn(change: Change): Fault | undefined {
       evidence: [`${what} was ${before ?? "none"}, and is ${after ?? "none"}`],
       consequence,
       fix,
-      blame: "node",
+      blame,
       ...(/:\d+$/.test(subject) && { ports: [subject] }),
     };
   }

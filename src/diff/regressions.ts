@@ -1,6 +1,6 @@
 import type { CauseId } from "../model/causes.js";
 import type { Change } from "../model/diff-report.js";
-import type { Severity } from "../model/finding.js";
+import type { Fault, Severity } from "../model/finding.js";
 import { ABSENT } from "./differences.js";
 
 /** One way in which a cluster can be worse than its baseline. */
@@ -11,6 +11,8 @@ export interface Regression {
   cause: CauseId;
   consequence: string;
   fix: string;
+  /** The node, unless this says otherwise. */
+  blame?: Fault["blame"];
 }
 
 const amount = (value: Change["before"]): number => (value === "unlimited" ? Number.POSITIVE_INFINITY : Number(value));
@@ -42,6 +44,8 @@ export const REGRESSIONS: readonly Regression[] = [
     cause: "launcher-failure",
     consequence: "No rank can start there.",
     fix: "Bring the host back, or leave it out.",
+    // A refused login is no reason to drain a node.
+    blame: "job",
   },
   {
     facts: /^(?:device|port)$/,

@@ -102,6 +102,11 @@ describe("a baseline", () => {
     expect(held(changed(change))).toEqual({ findings: [], unchecked: [expect.stringContaining("since the baseline")] });
   });
 
+  test("blames the job for a host that does not answer, as the rules do", () => {
+    const after = changed((machine) => set(machine, { unreachable: "Permission denied", devices: [] }));
+    expect(held(after).findings).toMatchObject([{ cause: "launcher-failure", blame: "job" }]);
+  });
+
   test("does not repeat a finding of the rules", () => {
     const known = { cause: "port-down", severity: "error", hosts: ["node2"], ports: ["mlx5_0:1"] };
     const { findings } = held(

@@ -6,7 +6,18 @@ import { pack } from "tar-stream";
 import { describe, expect, test } from "vitest";
 import { readSaved } from "../../src/survey/saved/index.js";
 import { wireup } from "../support/cli.js";
-import { folderOf, hostIn, ibdev2netdev, ibstat, portsIn, readFiles, readPaste, sampleHost } from "./samples.js";
+import {
+  folderOf,
+  hostIn,
+  ibdev2netdev,
+  ibstat,
+  ibvDevinfo,
+  ipAddr,
+  portsIn,
+  readFiles,
+  readPaste,
+  sampleHost,
+} from "./samples.js";
 
 const [one, two] = [ibstat(sampleHost(1)), ibstat(sampleHost(2))];
 const lids = ({ hosts }) => hosts.map((host) => [host.name, portsIn(host)[0]?.lid]);
@@ -33,6 +44,8 @@ describe("hosts in one text", () => {
         .map((line, at) => line + labelled("node2", two)[at])
         .join(""),
     ],
+    ["Ansible", `node1 | CHANGED | rc=0 >>\n${one}node2 | CHANGED | rc=0 >>\n${two}`],
+    ["pssh", `[1] 09:30:00 [SUCCESS] node1\n${one}[2] 09:30:01 [SUCCESS] node2\n${two}`],
     ["clush -b", `$ clush -b -w node[1-2] ibstat\n${banner("node1")}${one}${banner("node2")}${two}`],
   ])("are told apart by %s", async (_, text) => {
     const cluster = await readPaste(text);
@@ -45,6 +58,42 @@ describe("hosts in one text", () => {
       ["paste", 116],
       ["paste-2", 132],
     ]);
+  });
+
+  test("are told apart by their LIDs where the GUIDs were blanked out", async () => {
+    const { hosts } = await readPaste((one + two).replace(/0x\w+/g, "0xXXXX"));
+    expect(hosts.map((host) => portsIn(host)[0].lid)).toEqual([116, 132]);
+  });
+
+  const [ip1, ip2] = [1, 2].map((id) => ipAddr(sampleHost(id)).replaceAll(":53:01", `:53:0${id}`));
+  const [verbs1, verbs2] = [1, 2].map((id) => ibvDevinfo(sampleHost(id)));
+  const [low, high] = [64, 4096].map((kib) => `max locked memory (kbytes, -l) ${kib}\n`);
+
+  test.each([
+    ["host by host", [low, ip1, one, verbs1, high, ip2, two, verbs2]],
+    ["tool by tool", [one, two, low, ip1, ip2, high, verbs1, verbs2]],
+    ["in changing order", [low, one, ip1, high, two, ip2, verbs2, verbs1]],
+  ])("each get their own output when pasted %s without names", async (_, outputs) => {
+    const { hosts } = await readPaste(outputs.join(""));
+    expect(hosts.map((host) => [portsIn(host)[0].lid, host.limits.memlockBytes / 1024, host.remarks])).toEqual([
+      [116, 64, undefined],
+      [132, 4096, undefined],
+    ]);
+    expect(hosts.map(({ interfaces }) => interfaces.at(-1).addresses)).toEqual(
+      [1, 2].map((id) => sampleHost(id).interfaces.at(-1).addresses),
+    );
+  });
+
+  test.each(["[RANK] ", "[1,RANK]<stdout>:"])("may be ranks behind %s", async (label) => {
+    const ranks = [one, two].map((text, rank) => text.replace(/^.+/gm, `${label.replace("RANK", rank)}$&`));
+    expect(lids(await readPaste(ranks.join("")))).toEqual([
+      ["task0", 116],
+      ["task1", 132],
+    ]);
+  });
+
+  test.each(["ann@example.org> wrote:", "### H100", "Ubuntu22.04:", "cx7:"])("are not named by %s", async (line) => {
+    expect(lids(await readPaste(`${line}\n${one}`))).toEqual([["paste", 116]]);
   });
 
   test("share folded output, and may be unreachable", async () => {
@@ -88,6 +137,11 @@ describe("hosts in one text", () => {
 test("names the text that it does not understand", async () => {
   const { remarks } = await hostIn(`Hello all,\n${one.replace("\tPort 1:", "any idea?\n\tPort 1:")}`);
   expect(remarks).toEqual(['paste.txt: 2 lines not understood: "Hello all,", "any idea?"']);
+});
+
+test("reads a file of sysfs shown with cat", async () => {
+  const read = await hostIn("$ cat /sys/class/infiniband/mlx5_0/ports/1/rate\n25 Gb/sec (1X EDR)\n");
+  expect(portsIn(read)).toMatchObject([{ device: "mlx5_0", rateGbps: 25, lanes: 1 }]);
 });
 
 test("reads a settings file shown with cat, and sysfs shown with grep", async () => {

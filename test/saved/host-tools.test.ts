@@ -112,10 +112,23 @@ default via fe80::1 dev eth0 proto ra metric 1024 pref medium
   });
 });
 
-test("a filtered route table is not taken for the whole", async () => {
-  const read = await hostIn(`${IP_ADDR}$ ip route | grep eth0\n192.0.2.0/24 dev eth0 scope link\n`);
+test("routes of both families, asked for in one line, keep their families", async () => {
+  const read = await hostIn("$ ip route; ip -6 route\ndefault via 192.0.2.1 dev eth0\ndefault via fe80::1 dev eth0\n");
+  expect(read.routes.map(({ to }) => to)).toEqual(["0.0.0.0/0", "::/0"]);
+});
+
+test("the JSON of rdma link names no interfaces", async () => {
+  const read = await hostIn(`${IP_ADDR}$ rdma -j link\n[{"ifindex":0,"ifname":"mlx5_0","port":1}]\n`);
+  expect(read.interfaces.map(({ name }) => name)).not.toContain("mlx5_0");
+});
+
+test.each([
+  ["filtered", "$ ip route | grep eth0\n192.0.2.0/24 dev eth0 scope link"],
+  ["quoted", "I then added\n198.51.100.0/24 via 192.0.2.1 dev eth0"],
+])("%s routes are not taken for the whole table", async (_, text) => {
+  const read = await hostIn(`${IP_ADDR}${text}\n`);
   expect(read.routes).toBeUndefined();
-  expect(read.remarks).toEqual([expect.stringContaining("only some routes")]);
+  expect(read.remarks).toContainEqual(expect.stringContaining("only some routes"));
 });
 
 test.each([
@@ -124,7 +137,11 @@ test.each([
   ["-t: cpu time (seconds)  unlimited\n-l: locked-in-memory size (kbytes)  64", 65536],
   ["cputime  unlimited\nmemorylocked 64 kbytes", 65536],
   ["Max locked memory   65536   unlimited   bytes", 65536],
+  ["cputime  unlimited\nmemorylocked 8MB", 8 * 2 ** 20],
   ["$ ulimit -l\n64", 65536],
+  ["$ ulimit -n; ulimit -Hl; ulimit -l\n1024\n128\n64", 65536],
+  ["$ ulimit -Hl && ulimit -a\n128\nmax locked memory (kbytes, -l) 64", 65536],
+  ["$ ip -br addr; ulimit -l\nlo UNKNOWN 127.0.0.1/8\n64", 65536],
   ["$ ulimit -Hl\n128\n$ ulimit -l\nunlimited", "unlimited"],
 ])("memlock from %j", async (text, memlockBytes) => {
   const read = await hostIn(`${text}\n`);
@@ -200,4 +217,9 @@ verbs:
 test("a filtered ompi_info does not say that other components are missing", async () => {
   const read = await hostIn("$ ompi_info | grep btl\n MCA btl: self (MCA v2.1.0, API v3.1.0, Component v4.1.6)\n");
   expect(read.libraries[0].components).toBeUndefined();
+});
+
+test.each(["FI_PROVIDER=tcp fi_info", "fi_info -n 192.0.2.7"])("%s does not list all providers", async (command) => {
+  const read = await hostIn(`$ ${command}\nprovider: tcp\n    version: 118.0\n`);
+  expect(read.libraries).toEqual([{ stack: "libfabric", foundBy: "installed", version: "1.18" }]);
 });

@@ -7,6 +7,7 @@ import {
   ipAddr,
   portsIn,
   readFiles,
+  readPaste,
   sampleHost,
   showGids,
 } from "./samples.js";
@@ -35,8 +36,15 @@ describe("what is known to be complete", () => {
     ["one device is pasted without its command", ibstat(first)],
     ["it is filtered", `$ ibstat | head -28\n${ibstat(machine)}`],
     ["a part is left out", `$ ibstat\n${ibstat(machine)}[...]\n`],
+    ["dots stand for the rest", `$ ibstat\n${ibstat(machine)}...\n`],
     ["it is cut short", `$ ibstat\n${ibstat(machine).slice(0, -70)}`],
     ["ibstat gives up", `$ ibstat\n${ibstat(machine)}ibpanic: [77] main: stat of IB device 'mlx5_2' failed\n`],
+    ["it begins within a device", `$ ibstat\n${ibstat(machine).slice(ibstat(machine).indexOf("\tPort 1"))}`],
+    ["a device cannot be opened", `$ ibv_devinfo\n${ibvDevinfo(first)}Failed to open device\n`],
+    ["a script printed one device", `$ ./show-card.sh\n${ibstat(first)}`],
+    ["a loop chose the devices", `$ for n in 0 1; do ibstat mlx5_$n; done\n${ibstat(machine)}`],
+    ["one of several commands is filtered", `$ date; ibstat | head -28; ulimit -a\n${ibstat(machine)}`],
+    ["one device stands under a host's name", `node1:\n${ibstat(first)}`],
     ["another tool shows more", `$ ibstat\n${ibstat(first)}$ ibdev2netdev\n${ibdev2netdev(machine)}`],
   ])("the devices are not, where %s", async (_, text) => {
     expect((await hostIn(text)).devicesComplete).toBeUndefined();
@@ -86,6 +94,46 @@ test.each([
   expect((await hostIn(`${ibstat(first)}$ ibv_devinfo\n${message}\n`)).devices).toMatchObject([facts]);
 });
 
+test.each([
+  "libibverbs: Warning: couldn't load driver 'libother-rdmav34.so'",
+  "libibverbs: Warning: no userspace device-specific driver found for /sys/class/infiniband_verbs/uverbs7",
+])("no device is blamed for a lone %s", async (warning) => {
+  const { devices } = await hostIn(`${ibstat(machine)}$ ibv_devinfo -d mlx5_0\n${warning}\n${ibvDevinfo(first)}`);
+  expect(devices.map(({ provider }) => provider)).toEqual(["present", undefined]);
+});
+
+test("a device that a whole list lacks is the one without a provider", async () => {
+  const warning = "libibverbs: Warning: no userspace device-specific driver found for uverbs1";
+  const { devices } = await hostIn(`${ibstat(machine)}$ ibv_devinfo\n${warning}\n${ibvDevinfo(first)}`);
+  expect(devices.map(({ provider }) => provider)).toEqual(["present", "missing"]);
+});
+
+test("a host without providers is not known to lack devices", async () => {
+  const warning = "libibverbs: Warning: couldn't open config directory '/etc/libibverbs.d'.";
+  expect((await hostIn(`${warning}\nNo IB devices found\n`)).devicesComplete).toBeUndefined();
+});
+
+test("a device that ibstat cannot find is no device", async () => {
+  const read = await hostIn(`${ibstat(first)}$ ibstat ib1\nibpanic: [9] main: 'ib1' IB device can't be found\n`);
+  expect(read.devices.map(({ name }) => name)).toEqual(["mlx5_0"]);
+});
+
+test.each([
+  ["ibv_devinfo", ibvDevinfo(machine).replace("hca_id:\tmlx5_1", "...")],
+  ["ibstat", ibstat(machine).replace(/CA 'mlx5_1'.*?(?=\tPort 1)/s, "and the other card:\n")],
+])("%s lines that have lost their device are not given to the one before", async (tool, text) => {
+  const read = await hostIn(text);
+  expect(portsIn(read)).toMatchObject([{ device: "mlx5_0", linkLayer: "infiniband" }]);
+  expect(read.remarks).toContain(`${tool} lines after mlx5_0 were left out, as their device or port is not named`);
+});
+
+test.each([
+  ["one of two ports", "phys_port_cnt: 2\n...\nstate: PORT_DOWN (1)\n", []],
+  ["a quoted port", "state: PORT_ACTIVE (4)\nEarlier it said\nstate: PORT_DOWN (1)\n", [1]],
+])("the number of %s is not guessed across a gap", async (_, lines, numbers) => {
+  expect(portsIn(await hostIn(`hca_id: mlx4_0\n${lines}`)).map(({ number }) => number)).toEqual(numbers);
+});
+
 test("a host without devices is known to have none", async () => {
   expect(await hostIn("Failed to get IB devices list: Function not implemented\n")).toMatchObject({
     devices: [],
@@ -99,6 +147,7 @@ test.each([
   ["values wrapped to the next line", ibvDevinfo(machine).replace(/(state|link_layer|\]):\t+/g, "$1:\n")],
   ["a command run into its output", `$ ibstat ${ibstat(machine).replace(/\s+/g, " ")}`],
   ["markdown escapes", ibvDevinfo(machine).replaceAll("_", "\\_")],
+  ["remarks after headings", ibstat(machine).replace(/CA '\w+'/g, "$&<- this one")],
   ["remarks after values", ibstat(machine).replaceAll("Active", "Active   <-- looks fine")],
 ])("reads %s", async (_, text) => {
   expect(portsIn(await hostIn(text))).toMatchObject([
@@ -183,6 +232,19 @@ describe("ibnetdiscover", () => {
       "00000000000000bb",
       undefined,
     ]);
+  });
+
+  test("reads HCA-n as the device name that other hosts give, and counts adapters of no host", async () => {
+    const text = scan("aa", 1, 2, 3)
+      .replace("node2 mlx5_0", "node2 HCA-1")
+      .replace("node3 mlx5_0", "MT4123 ConnectX6 card");
+    const { hosts, remarks } = await readPaste(text);
+    expect(hosts.map(({ name, devices }) => `${name} ${devices[0].name}`)).toEqual(["node1 mlx5_0", "node2 mlx5_0"]);
+    expect(remarks).toEqual([
+      expect.stringContaining("1 adapter port left"),
+      expect.stringContaining("HCA-1 as mlx5_0"),
+    ]);
+    expect((await hostIn(scan("aa", 1).replace("mlx5_0", "HCA-1"))).devices[0].name).toBe("HCA-1");
   });
 
   test("alone, gives the hosts that it names", async () => {

@@ -3,6 +3,9 @@ import { allCaptures, firstCapture } from "../values.js";
 import { installed } from "./installed.js";
 import type { Reader } from "./reader.js";
 
+/** Any other option leaves out the providers that do not fit it. */
+const SELECTS = / -(?!(?:l|v|-list|-verbose|-version)\b)/;
+
 /** `fi_info`, also with -l and --version. */
 export const fiInfo: Reader = {
   name: "fi_info",
@@ -12,9 +15,9 @@ export const fiInfo: Reader = {
   answers: /^\w+:$/,
   read(lines, { command, extent }) {
     const providers = allCaptures(/^(?:provider: (?=[\w;]+$)|(?=\w+:$))([\w;]+)/, lines);
-    const whole = extent === "whole" && !/ -(?:[pdfct]\b|-prov)/.test(command);
+    const whole = extent === "whole" && !SELECTS.test(command);
     // A core provider's version is the release: 117.0 is libfabric 1.17.
-    const [, major, minor] = /^([12])(\d\d)$/.exec(firstCapture(/^version: (\d{3})\./, lines) ?? "") ?? [];
+    const [, major, minor] = /^(\d)(\d\d)$/.exec(firstCapture(/^version: ([12]\d\d)\./, lines) ?? "") ?? [];
     const release = firstCapture(/^libfabric: (\d\S*)/, lines);
     return installed("libfabric", {
       version: release ?? (major && `${major}.${Number(minor)}`),

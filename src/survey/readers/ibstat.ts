@@ -3,38 +3,47 @@ import { assign, seen } from "../fields.js";
 import { capture, decimal, firmware, guid, integer, linkLayerOf, physicalState, portState } from "../values.js";
 import { deviceListing, newPort } from "./devices.js";
 import type { Reader } from "./reader.js";
-import { cutShortRemark, type DeviceRecord, endsEarly, type Fields, readRecords } from "./records.js";
+import { type DeviceRecord, type Fields, type RecordLayout, readRecords } from "./records.js";
+
+const MELLANOX_OUI = 0x2c9;
 
 const KEYS =
   "CA type|Number of ports|(?:Firmware|Hardware) version|(?:Node|System image|Port) GUID|Port \\d+|State|Physical state|Rate|Base lid|LMC|SM lid|Capability mask|Link layer";
 
-const LAYOUT = {
+const LAYOUT: RecordLayout = {
+  tool: "ibstat",
   // `ibstat mlx5_0 1` puts a colon after CA.
-  device: /^(?:CA|iWARP RNIC):? ['"`]?(?!type\b)([\w.-]+)['"`]?(?: |$)/,
+  device: /^(?:CA|iWARP RNIC):? ['"`]?(?!type\b)([\w.-]+)(?:['"`]|$| )/,
   port: /^Port (\d{1,4}) ?:?$/,
+  deviceKey: /^(ca type|firmware version|node guid)$/,
   portKey: /^(state|physical state|rate|base lid|lmc|sm lid|capability mask|port guid|link layer)$/,
+  portCountKey: "number of ports",
+  latePortKey: "port guid",
 };
 
 export const ibstat: Reader = {
-  name: "ibstat",
+  name: LAYOUT.tool,
   command: /^ibstat\b/,
   starts: /^(?:(?:CA|iWARP RNIC):? ['"`][\w.-]+['"`]|CA [a-z][\w.-]*\d$)/,
   continues: new RegExp(`^(?:(?:${KEYS}) ?:|ibpanic: |ibwarn: )`, "i"),
   heading: LAYOUT.device,
-  lostHeading: (command) => capture(/^ibstat (\w[\w.-]*)(?: 1)?$/, command)?.replace(/.+/, "CA '$&'"),
+  lostHeading(command, lines) {
+    const name = capture(/^ibstat (\w[\w.-]*)(?: 1)?$/, command);
+    return name && !lines.some(isPanic) ? `CA '${name}'` : undefined;
+  },
   breaks: new RegExp(` (?=(?:${KEYS}):|CA ')`),
   tail: /^(?:0x[0-9a-f]+|[\d.]+|Active|Down|LinkUp|Polling|InfiniBand|Ethernet)$/,
   fragile: /^(?:CA type|Firmware version|Rate|Base lid|SM lid):/,
   read(lines, context) {
-    const records = readRecords(lines, LAYOUT);
-    const cutShort = context.extent !== "part" && endsEarly(records, "number of ports", "port guid");
-    const panics = lines.filter((line) => line.startsWith("ibpanic"));
-    const remarks = cutShort
-      ? cutShortRemark("ibstat", records)
-      : panics.map((line) => `ibstat stopped early: ${line}`);
+    const { records, remarks } = readRecords(lines, LAYOUT, context);
+    remarks.push(...lines.filter(isPanic).map((line) => `ibstat stopped early: ${line}`));
     return { ...deviceListing(records.map(deviceOf), context, remarks.length > 0), remarks };
   },
 };
+
+function isPanic(line: string): boolean {
+  return line.startsWith("ibpanic");
+}
 
 function deviceOf({ name, fields, ports }: DeviceRecord): Device {
   const partId = integer(capture(/^MT(\d{4,5})\b/, fields.get("ca type")));
@@ -43,7 +52,7 @@ function deviceOf({ name, fields, ports }: DeviceRecord): Device {
     ports: ports.map((port) => portOf(port.number, port.fields)),
     nodeGuid: guid(fields.get("node guid")),
     firmware: firmware(fields.get("firmware version")),
-    vendorId: partId === undefined ? undefined : 0x2c9,
+    vendorId: partId === undefined ? undefined : MELLANOX_OUI,
     partId,
   });
 }

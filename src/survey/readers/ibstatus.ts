@@ -4,18 +4,20 @@ import { assign } from "../fields.js";
 import { integer, linkLayerOf, linkRate, physicalState, portState } from "../values.js";
 import { deviceListing, portIn } from "./devices.js";
 import type { Reader } from "./reader.js";
-import { cutShortRemark, endsEarly, readRecords } from "./records.js";
+import { type RecordLayout, readRecords } from "./records.js";
 
 const KEYS = "default gid|base lid|sm lid|state|phys state|rate|link_layer";
 
-const LAYOUT = {
+const LAYOUT: RecordLayout = {
+  tool: "ibstatus",
   device: /^Infiniband device ['"`]?([\w.-]+)['"`]? port (\d{1,4})/i,
   port: /^port (\d{1,4}) status/,
   portKey: new RegExp(`^(${KEYS})$`),
+  latePortKey: "rate",
 };
 
 export const ibstatus: Reader = {
-  name: "ibstatus",
+  name: LAYOUT.tool,
   command: /^ibstatus\b/,
   starts: /^Infini[bB]and device \S+ port \d/,
   continues: new RegExp(`^(?:${KEYS}) ?:`),
@@ -24,7 +26,7 @@ export const ibstatus: Reader = {
   tail: /^(?:[0-9a-f]{4}:){7}[0-9a-f]{4}$/,
   fragile: /^(?:default gid|base lid|sm lid):/,
   read(lines, context) {
-    const records = readRecords(lines, LAYOUT);
+    const { records, remarks } = readRecords(lines, LAYOUT, context);
     const devices: Device[] = [];
     for (const { name, ports } of records) {
       for (const { number, fields } of ports) {
@@ -40,10 +42,6 @@ export const ibstatus: Reader = {
         });
       }
     }
-    const cutShort = context.extent !== "part" && endsEarly(records, "", "rate");
-    return {
-      ...deviceListing(devices, context, cutShort),
-      remarks: cutShort ? cutShortRemark("ibstatus", records) : [],
-    };
+    return { ...deviceListing(devices, context, remarks.length > 0), remarks };
   },
 };

@@ -7,7 +7,7 @@ import type { Reader } from "./reader.js";
 /** `ibv_devices` and `ibv_devinfo -l`. */
 export const ibvDevices: Reader = {
   name: "ibv_devices",
-  command: /^ibv_devices\b/,
+  command: /^(?:ibv_devices\b|ibv_devinfo (?:-l|--list)\b)/,
   starts: /^(?:device node GUID$|\d+ HCAs? found)/,
   continues: /^(?:[a-z][\w.-]*\d\w*(?: [0-9a-f]{16})?|[\w.-]+ [0-9a-f]{16}|-+ -+)$/,
   read(lines, context) {

@@ -4,51 +4,64 @@ import { assign, nonEmpty, seen } from "../fields.js";
 import { capture, decimal, firmware, guid, integer, linkLayerOf, physicalState, portState } from "../values.js";
 import { deviceListing, newPort } from "./devices.js";
 import type { Facts, Reader } from "./reader.js";
-import { cutShortRemark, type DeviceRecord, endsEarly, type Fields, readRecords } from "./records.js";
+import { type DeviceRecord, type Fields, type RecordLayout, readRecords } from "./records.js";
 
-const LAYOUT = {
+const LAYOUT: RecordLayout = {
+  tool: "ibv_devinfo",
   device: /^hca_id ?: ?([\w.-]+)/,
   port: /^port ?: ?(\d{1,4})\b/,
+  deviceKey: /^(transport|fw_ver|node_guid)$/,
   portKey:
     /^(state|(max|active)_mtu|sm_lid|port_l(id|mc)|link_layer|active_(width|speed)|phys_state|gid_tbl_len|gid\[.*)$/,
+  portCountKey: "phys_port_cnt",
+  latePortKey: "port_lmc",
 };
 
-const FAILURES: [RegExp, Facts["verbsFailure"]][] = [
-  [/no userspace device-specific driver|couldn't load driver/, "no-driver"],
-  [/^Failed to open device/, "denied"],
-  [/^(No IB devices found|Failed to get IB devices list|0 HCAs found)/, "empty"],
-];
+const NO_DEVICES = /^(?:No IB devices found|Failed to get IB devices list)/;
+const UNCLAIMED_DEVICE = /no userspace device-specific driver/;
+/** Also printed for providers that no device needs. */
+const UNLOADED_PROVIDER = /couldn't load driver|couldn't open config directory/;
 
 export const ibvDevinfo: Reader = {
-  name: "ibv_devinfo",
+  name: LAYOUT.tool,
   command: /^ibv_devinfo\b/,
-  starts: /^(?:hca_id ?:|No IB devices found|Failed to get IB devices list|Failed to open device$|libibverbs: )/,
+  starts:
+    /^(?:hca_id ?:|No IB devices found|Failed to get IB devices list|Failed to open device$|libibverbs: (?:Warning|Fatal))/,
   continues:
-    /^(?:[a-z][a-z0-9]*(?:_\w+)+ ?:|(?:port|state|transport|flags|[a-z ]+ caps|completion timestamp_mask) ?:|GID\[|[A-Z][A-Z0-9_]+$|NO SUPPORT|Unknown flags|Device ports:|(?!ibv)[\w ]{1,40} not supported$|(?:maximum|core clock|tag matching|Scatter|C-VLAN|IP csum|Delay drop|vport)\b)/,
+    /^(?:[a-z][a-z0-9]*(?:_\w+)+ ?:|(?:port|state|transport|flags|[a-z ]+ caps|completion timestamp_mask) ?:|GID\[|[A-Z][A-Z0-9_]+(?: NOP)?$|(?:masked_)?log[ _]atomic|NO SUPPORT|Unknown flags|Device ports:|(?!ibv)[\w ]{1,40} not supported$|(?:maximum|core clock|tag matching|Scatter|C-VLAN|IP csum|Delay drop|vport)\b)/,
   heading: LAYOUT.device,
   lostHeading: (command) => capture(/ (?:-v?d ?|--ib-dev[= ])([\w.-]+)/, command)?.replace(/^/, "hca_id: "),
   breaks: / (?=(?:[a-z][a-z0-9]*(?:_\w+)+|port|state|transport): |GID\[)/,
   tail: /^(?:PORT_[A-Z_]+ \(\d\)|\(\d+\)|\d+(?: \(\d\))?|0x\w+|[\d.]+|[0-9a-f]*:[0-9a-f:.]+(?:, RoCE(?: v\d)?)?|(?:RoCE )?v[12]|(?:InfiniBand|Ethernet)(?: \(0\))?)$/,
   fragile: /^(?:hca_id|fw_ver|board_id|vendor_\w+|sm_lid|port_lid|port|max_(?:qp|qp_wr|cqe)) ?:/,
   read(lines, context) {
-    const records = readRecords(lines, LAYOUT);
-    const failure = FAILURES.find(([sign]) => lines.some((line) => sign.test(line)))?.[1];
-    const cutShort = context.extent !== "part" && endsEarly(records, "phys_port_cnt", "port_lmc");
+    const { records, remarks } = readRecords(lines, LAYOUT, context);
     const lastPort = records.at(-1)?.ports.at(-1)?.fields;
     // Only what follows a GID table shows that it ended.
     const tableIsWhole = (port: Fields): boolean =>
       context.extent !== "part" && (port !== lastPort || (context.extent === "whole" && gidLines(port).length > 0));
     const devices = records.map((record) => deviceOf(record, tableIsWhole));
-    const facts = deviceListing(devices, context, cutShort || (devices.length === 0 && failure !== "empty"));
-    return assign(facts, {
-      devicesComplete: failure === "empty" || undefined,
+    const listsAll = devices.length > 0 && deviceListing(devices, context, remarks.length > 0).devicesComplete === true;
+    const verbsFailure = failureIn(lines, listsAll);
+    return seen({
+      devices,
+      // A device that libibverbs cannot drive or open is not in its list.
+      devicesComplete: (verbsFailure ? verbsFailure === "empty" : listsAll) || undefined,
       deviceOrderGuessed: false,
       libibverbs: true,
-      verbsFailure: failure,
-      remarks: cutShort ? cutShortRemark("ibv_devinfo", records) : undefined,
+      verbsFailure,
+      remarks,
     });
   },
 };
+
+/** A warning does not name its device, so it counts only beside a whole list, from which that device is missing. */
+function failureIn(lines: readonly string[], listsAll: boolean): Facts["verbsFailure"] {
+  const says = (sign: RegExp): boolean => lines.some((line) => sign.test(line));
+  if (says(NO_DEVICES)) return says(UNCLAIMED_DEVICE) || says(UNLOADED_PROVIDER) ? "no-driver" : "empty";
+  if (listsAll && says(UNCLAIMED_DEVICE)) return "no-driver";
+  return says(/^Failed to open device/) ? "denied" : undefined;
+}
 
 function deviceOf({ name, fields, ports }: DeviceRecord, tableIsWhole: (port: Fields) => boolean): Device {
   const limits = seen({

@@ -11,6 +11,8 @@ const Links = z.array(
       flags: z.array(z.string()),
       mtu: z.int(),
       master: z.string(),
+      /** Only in `rdma -j link`, whose names are not interfaces. */
+      port: z.never(),
       link_type: z.string(),
       address: z.string(),
       linkinfo: z.object({ info_kind: z.string().optional() }),

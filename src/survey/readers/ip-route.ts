@@ -4,6 +4,8 @@ import { seen } from "../fields.js";
 import { integer, wordAfter } from "../values.js";
 import type { Reader } from "./reader.js";
 
+const SELECTS = / (?:g|get|dev|match|root|exact|proto|via|default|[\d.]{7,}\S*)(?: |$)/;
+
 /** `ip route`, also with -6 and `table all`. */
 export const ipRoute: Reader = {
   name: "ip route",
@@ -15,10 +17,6 @@ export const ipRoute: Reader = {
   breaks: /(?:\\ ?| )(?=nexthop )/,
   tail: /^(?:metric \d+|linkdown|src [\d.]+|pref medium)(?: metric \d+| linkdown| pref medium)*$/,
   read(lines, { command, extent }) {
-    // A part of the table would say that the other routes do not exist.
-    if (extent === "part" || / (?:g|get|dev|match|root|exact|proto|via|default|[\d.]{7,}\S*)(?: |$)/.test(command)) {
-      return { remarks: ["ip route output was left out, as it shows only some routes"] };
-    }
     const askedTable = wordAfter(command.split(" "), "table");
     const routes: Route[] = [];
     let head: string[] = [];
@@ -28,7 +26,11 @@ export const ipRoute: Reader = {
       const route = routeOf(head, words, askedTable === "all" ? undefined : askedTable, / -6/.test(command));
       if (route) routes.push(route);
     }
-    return { routes };
+    // A whole table has the subnet of each gateway, and a line that someone quotes does not.
+    const quoted = extent === "unknown" && routes.every(({ via }) => via !== undefined);
+    // A part of the table would say that the other routes do not exist.
+    if (extent !== "part" && !quoted && !SELECTS.test(command)) return { routes };
+    return { remarks: ["ip route output was left out, as it shows only some routes"] };
   },
 };
 
@@ -38,7 +40,8 @@ function routeOf(head: string[], hop: string[], askedTable: string | undefined, 
   const gateway = wordAfter(hop, "via");
   // An IPv4 route may have an IPv6 gateway: `via inet6 fe80::1`.
   const via = gateway === "inet6" ? wordAfter(hop, "inet6") : gateway;
-  const everything = ipv6 || gateway?.includes(":") || head.includes("pref") ? "::/0" : "0.0.0.0/0";
+  const isIpv6 = gateway?.includes(":") ?? (ipv6 || head.includes("pref"));
+  const everything = isIpv6 ? "::/0" : "0.0.0.0/0";
   const to = parseSubnet(head[0] === "default" ? everything : (head[0] ?? ""));
   if (!to || !dev || (via !== undefined && !parseIp(via))) return undefined;
   const table = wordAfter(head, "table") ?? askedTable;

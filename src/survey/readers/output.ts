@@ -1,3 +1,4 @@
+import { type Block, FormatSplitter, startsOutput } from "./blocks.js";
 import { READERS } from "./index.js";
 import type { Context, Facts, Reader } from "./reader.js";
 
@@ -13,99 +14,67 @@ export interface Output {
   strays: string[];
 }
 
-interface Block {
-  reader: Reader;
-  lines: string[];
-  headings: Set<string>;
-  shortened: boolean;
+/** What is known of the commands that printed some lines. */
+export interface Origin {
+  commands: Context[];
+  /** For output that none of them prints, such as a script's. */
+  otherwise: Context;
 }
-
-const ANY_START = new RegExp(READERS.map(({ starts }) => starts.source).join("|"));
-const ELISION =
-  /^[[(<]? ?(?:\.{2,}|…+|-*\s?snip\w*\s?-*|(?:output )?(?:truncated|omitted)) ?[\])>]?(?: .{0,60})?$|^--$/i;
-const DECORATION = /^(?:[-=*_~`#+ ]*|(?:```|~~~)\w*|<\/?(?:details|pre|code|p)>)$/;
 
 /** A line as readers see it. */
 export function tidy(line: string): string {
   return line.replace(/\s{2,}|[^\S ]/g, " ").trim();
 }
 
-export function startsOutput(line: string): boolean {
-  return ANY_START.test(line);
-}
-
 /** The facts in the whole output of one known command. */
 export function readWith(reader: Reader, text: string, command = reader.name): Facts {
   const lines = text.split("\n").map(tidy);
-  const known = lines.filter((line) => isOwn(reader, line) || reader.answers?.test(line));
+  const known = lines.filter((line) =>
+    [reader.starts, reader.continues, reader.answers].some((own) => own?.test(line)),
+  );
   return known.length > 0 ? reader.read(known, { command, extent: "whole" }) : {};
 }
 
 /** Reads tidy lines in any mix of formats. `abrupt` says that the last line has no line end, so it may be cut. */
-export function readOutput(lines: readonly string[], context: Context, abrupt = false): Output {
-  const { blocks, strays } = splitByFormat(lines, context.command);
+export function readOutput(lines: readonly string[], origin: Origin, abrupt: boolean): Output {
+  const asked = READERS.filter((reader) => commandsOf(reader, origin).length > 0);
+  const splitter = new FormatSplitter(asked);
+  for (const line of [...lostHeadings(lines, asked, origin), ...lines]) splitter.add(line);
+  const { blocks, strays } = splitter;
   const last = blocks.at(-1);
-  const lastLine = last?.lines.at(-1) ?? "";
-  if (abrupt && context.extent !== "part" && lastLine === lines.at(-1) && last?.reader.fragile?.test(lastLine)) {
+  if (abrupt && last && contextOf(last.reader, origin).extent !== "part" && mayBeCut(last, lines.at(-1) ?? "")) {
     strays.push(...last.lines.splice(-1));
   }
-  const readings = blocks
-    .filter((block) => block.lines.length > 0)
-    .map(({ reader, lines, shortened }) => ({
-      source: reader.name,
-      facts: reader.read(lines, shortened ? { ...context, extent: "part" } : context),
-    }));
+  const readings = blocks.filter(({ lines }) => lines.length > 0).map((block) => readBlock(block, origin));
   return { readings, strays };
 }
 
-function splitByFormat(lines: readonly string[], command: string): { blocks: Block[]; strays: string[] } {
-  const asked = READERS.find((reader) => reader.command.test(command));
-  const blocks: Block[] = [];
-  const strays: string[] = [];
-  let shortened = false;
-  let afterOwnLine = false;
-  const lost = lines.some(startsOutput) ? undefined : asked?.lostHeading?.(command);
-  for (const line of lost && lines.some((text) => asked?.continues?.test(text)) ? [lost, ...lines] : lines) {
-    const block = blocks.at(-1);
-    const reader = readerOf(line, block?.reader, asked);
-    if (block && afterOwnLine && !reader?.starts.test(line) && isTail(block, line, reader)) {
-      block.lines.push(`${block.lines.pop()} ${line}`);
-      continue;
-    }
-    afterOwnLine = reader !== undefined;
-    if (reader) {
-      for (const piece of reader.breaks ? line.split(reader.breaks) : [line]) addLine(blocks, reader, piece, shortened);
-      shortened = false;
-    } else if (ELISION.test(line)) {
-      shortened = true;
-      if (block) block.shortened = true;
-    } else if (!DECORATION.test(line)) strays.push(line);
-  }
-  return { blocks, strays };
+function commandsOf(reader: Reader, { commands }: Origin): Context[] {
+  return commands.filter(({ command }) => reader.command.test(command));
 }
 
-function readerOf(line: string, current: Reader | undefined, asked: Reader | undefined): Reader | undefined {
-  if (ANY_START.test(line)) return READERS.find(({ starts }) => starts.test(line));
-  if (current?.continues?.test(line)) return current;
-  return asked?.answers?.test(line) ? asked : undefined;
+function contextOf(reader: Reader, origin: Origin): Context {
+  const own = commandsOf(reader, origin);
+  if (own.length === 0) return origin.otherwise;
+  const extent = own.find((context) => context.extent !== "whole")?.extent ?? "whole";
+  return { command: own.map(({ command }) => command).join(" ; "), extent };
 }
 
-function isOwn({ starts, continues }: Reader, line: string): boolean {
-  return starts.test(line) || continues?.test(line) === true;
+function lostHeadings(lines: readonly string[], asked: readonly Reader[], origin: Origin): string[] {
+  if (lines.some(startsOutput)) return [];
+  return asked
+    .filter(({ continues }) => lines.some((line) => continues?.test(line)))
+    .flatMap((reader) => reader.lostHeading?.(contextOf(reader, origin).command, lines) ?? []);
 }
 
-/** A line that could stand alone is the rest of the one before only if that still waits for its value. */
-function isTail({ reader, lines }: Block, line: string, owner: Reader | undefined): boolean {
-  return reader.tail?.test(line) === true && (!owner || lines.at(-1)?.endsWith(":") === true);
+function mayBeCut({ reader, lines }: Block, lastLine: string): boolean {
+  return lines.at(-1) === lastLine && reader.fragile?.test(lastLine) === true;
 }
 
-function addLine(blocks: Block[], reader: Reader, line: string, shortened: boolean): void {
-  const heading = reader.heading?.exec(line)?.[0];
-  let block = blocks.at(-1);
-  if (block?.reader !== reader || (heading && block.headings.has(heading))) {
-    block = { reader, lines: [], headings: new Set(), shortened };
-    blocks.push(block);
-  }
-  if (heading) block.headings.add(heading);
-  block.lines.push(line.trim());
+function readBlock({ reader, lines, shortened, interrupted }: Block, origin: Origin): Reading {
+  const { command, extent } = contextOf(reader, origin);
+  return {
+    source: reader.name,
+    facts: reader.read(lines, { command, extent: shortened ? "part" : extent, interrupted }),
+  };
 }

@@ -25,10 +25,12 @@ export interface Facts extends Partial<Omit<Host, "name">> {
 }
 
 export interface Context {
-  /** As it was typed, up to any pipe. Empty where it is not known. */
+  /** As it was typed, up to any pipe, or several of one tool with ` ; ` between. Empty where it is not known. */
   command: string;
   /** `whole`: all that the command printed. `part`: filtered or shortened. `unknown`: pasted without its command. */
   extent: "whole" | "unknown" | "part";
+  /** Other text stood between its lines, so they may not have been printed together. */
+  interrupted?: boolean;
 }
 
 /** One text format. It sees trimmed lines with single spaces, so indentation and tabs never matter. */
@@ -45,7 +47,7 @@ export interface Reader {
   /** A line that one run prints once, so that its repeat begins another run. */
   heading?: RegExp;
   /** The heading that `grep` dropped, from the device that the command names. */
-  lostHeading?(command: string): string | undefined;
+  lostHeading?(command: string, lines: readonly string[]): string | undefined;
   /** The spaces at which lines that a web page ran together come apart again. */
   breaks?: RegExp;
   /** The rest of a line that a mail program wrapped. */

@@ -1,3 +1,6 @@
+// The layout that ibv_devinfo, ibstat and ibstatus share: a device, its fields, then each port with its own.
+import type { Context } from "./reader.js";
+
 /** The `key: value` lines of an adapter or of a port, by lower-case key. */
 export type Fields = Map<string, string>;
 
@@ -9,50 +12,83 @@ export interface DeviceRecord {
 }
 
 export interface RecordLayout {
+  tool: string;
   /** Captures the device's name, and the port's number if the line has both. */
   device: RegExp;
   port: RegExp;
+  /** Keys that a device has once, so that a repeat is another device's. */
+  deviceKey?: RegExp;
   /** Keys that belong to a port. Where `grep` dropped the port's own line, they stand for it. */
   portKey: RegExp;
+  portCountKey?: string;
+  /** A key that every port has, near its end. */
+  latePortKey: string;
 }
 
-/** Reads the layout that ibv_devinfo, ibstat and ibstatus share: a device, its fields, then each port with its own. */
-export function readRecords(lines: readonly string[], layout: RecordLayout): DeviceRecord[] {
+/** Any remark means that the records are not all that the tool printed. */
+export function readRecords(
+  lines: readonly string[],
+  layout: RecordLayout,
+  context: Context,
+): { records: DeviceRecord[]; remarks: string[] } {
   const records: DeviceRecord[] = [];
+  const remarks: string[] = [];
+  let open: DeviceRecord | undefined;
   for (const line of lines) {
     const [, name, ownPort] = layout.device.exec(line) ?? [];
-    if (name) records.push({ name, fields: new Map(), ports: [] });
-    const record = records.at(-1);
-    const number = name ? ownPort : layout.port.exec(line)?.[1];
-    if (number) record?.ports.push({ number: Number(number), fields: new Map() });
-    else if (record && !name) addField(record, line, layout.portKey);
+    if (name) {
+      open = { name, fields: new Map(), ports: ownPort ? [{ number: Number(ownPort), fields: new Map() }] : [] };
+      records.push(open);
+    } else if (open && !addLine(open, line, layout, context)) {
+      remarks.push(`${layout.tool} lines after ${open.name} were left out, as their device or port is not named`);
+      open = undefined;
+    }
   }
-  return records;
+  if (open && context.extent !== "part" && endsEarly(open, layout)) {
+    remarks.push(`${layout.tool} output is cut short at ${open.name}`);
+  }
+  return { records, remarks };
 }
 
-function addField(record: DeviceRecord, line: string, portKey: RegExp): void {
+/** Returns false for a line that may not be this device's. */
+function addLine(record: DeviceRecord, line: string, layout: RecordLayout, context: Context): boolean {
+  const number = layout.port.exec(line)?.[1];
+  if (number !== undefined) return addPort(record, Number(number));
   const colon = line.indexOf(":");
-  if (colon < 0) return;
+  if (colon < 0) return true;
   const key = line.slice(0, colon).trim().toLowerCase();
   const value = line.slice(colon + 1).trim();
-  if (!portKey.test(key)) {
+  if (!layout.portKey.test(key)) {
+    if (record.fields.has(key) && layout.deviceKey?.test(key)) return false;
     record.fields.set(key, value);
-    return;
+    return true;
   }
-  const port = record.ports.at(-1);
-  if (port && !port.fields.has(key)) port.fields.set(key, value);
-  else if (!port || port.inferred) {
-    record.ports.push({ number: record.ports.length + 1, fields: new Map([[key, value]]), inferred: true });
+  if (beginsPort(record, key)) {
+    // Across a gap, the place in the list says nothing, unless there is only one port.
+    if (context.interrupted && (record.ports.length > 0 || portCount(record, layout) > 1)) return false;
+    record.ports.push({ number: record.ports.length + 1, fields: new Map(), inferred: true });
   }
+  const fields = record.ports.at(-1)?.fields;
+  if (!fields?.has(key)) fields?.set(key, value);
+  return true;
 }
 
-/** Whether the last record lacks a port that it announces, or its last port lacks a field that is always printed. */
-export function endsEarly(records: readonly DeviceRecord[], portCountKey: string, lateKey: string): boolean {
-  const last = records.at(-1);
-  if (!last) return false;
-  return last.ports.length < Number(last.fields.get(portCountKey) ?? 1) || !last.ports.at(-1)?.fields.has(lateKey);
+function addPort({ ports }: DeviceRecord, number: number): boolean {
+  if (ports.some((port) => port.number === number)) return false;
+  ports.push({ number, fields: new Map() });
+  return true;
 }
 
-export function cutShortRemark(tool: string, records: readonly DeviceRecord[]): string[] {
-  return [`${tool} output is cut short at ${records.at(-1)?.name}`];
+/** Without their own lines, all ports begin with the same key. */
+function beginsPort({ ports }: DeviceRecord, key: string): boolean {
+  const last = ports.at(-1);
+  return !last || (last.inferred === true && last.fields.keys().next().value === key);
+}
+
+function portCount({ fields }: DeviceRecord, { portCountKey = "" }: RecordLayout): number {
+  return Number(fields.get(portCountKey) ?? 1);
+}
+
+function endsEarly(record: DeviceRecord, layout: RecordLayout): boolean {
+  return record.ports.length < portCount(record, layout) || !record.ports.at(-1)?.fields.has(layout.latePortKey);
 }

@@ -12,6 +12,9 @@ import { parseSnapshot } from "./snapshot.js";
 import { type Bytes, eachLine, peek, textOf } from "./streams.js";
 import { type Passage, Transcript } from "./transcript.js";
 
+const JSON_OBJECT = /^\s*\{\s*(?:["}]|$)/;
+const BZIP2_MARK = "1AY&SY";
+
 /** What a stretch of a file says, and of whom. */
 export interface Part extends Pick<Passage, "hosts" | "byPrompt"> {
   readings: Reading[];
@@ -58,10 +61,11 @@ export class Intake {
     if (packingOf(head)) {
       const budget = outer ?? { label: entry.label, bytes: 0, depth: 0 };
       for await (const inner of unpack(entry, head, bytes, budget)) await this.take(inner, budget);
-    } else if (head.includes(0) || head.includes("1AY&SY")) {
+    } else if (head.includes(0) || head.includes(BZIP2_MARK)) {
+      // Leaving the loop closes the file.
       for await (const _ of bytes) break;
       throw new UsageError(`${entry.label} is neither UTF-8 text nor a tar, gzip or xz archive; convert or unpack it`);
-    } else if (head.toString().trimStart().startsWith("{")) {
+    } else if (JSON_OBJECT.test(head.toString())) {
       const text = await textOf(bytes, LIMITS.snapshotBytes, () => limitExceeded("snapshotBytes", entry.label));
       this.snapshots.push({ label: entry.label, cluster: parseSnapshot(text.trimStart(), entry.label) });
     } else await this.readText(entry, place, bytes);

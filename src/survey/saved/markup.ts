@@ -1,12 +1,14 @@
 import { stripVTControlCharacters } from "node:util";
 
 /** Anything but plain ASCII, and the characters that markup is made of. */
-const DRESSED = /[^\t -~]|[&>`\\]|\*\*/;
+const DRESSED = /[^\t -~]|[&>`{\\]|\*\*/;
 /** A bullet, or the time that a CI log puts on each line. */
 const MARGIN = /^\s*(?:[-*•] (?=\s*\w)|\d{4}-\d\d-\d\dT[\d:.]+Z )/;
 const QUOTING = /^(?: {0,3}(?:>|&gt;))+ ?/;
 const FRAMED = /^(?:\s*\S+: )?\|.*[|+]$/;
 const FENCE = /^\s*```\w*\s*$/;
+/** Of HTML and Jira, and the frame of a terminal's pane. */
+const TAGS = /<\/?(?:details|summary|pre|code|p|div|b|tt)>|\{(?:code|noformat)(?::[^}]*)?\}|^\s*│|│\s*$/g;
 const ENTITIES: Record<string, string> = { lt: "<", gt: ">", amp: "&", quot: '"', "#39": "'", nbsp: " " };
 
 /** Takes off what terminals, mail programs and web pages put on a line. */
@@ -14,12 +16,14 @@ export function undress(raw: string): string {
   if (!DRESSED.test(raw)) return raw.replace(MARGIN, "");
   const line = stripVTControlCharacters(raw)
     .replace(/[\u200b\ufeff]/g, "")
-    .replaceAll("\u00a0", " ")
+    .normalize("NFKC")
     .replace(QUOTING, "")
     .replace(MARGIN, "");
   // The collector frames text that must stay as it is.
   if (FRAMED.test(line) || FENCE.test(line)) return line;
   return line
+    .replace(/<br ?\/?>/g, " ")
+    .replace(TAGS, "")
     .replace(/`|(?<!\*)\*\*(?!\*)/g, "")
     .replace(/\\([_#$[\]<>])/g, "$1")
     .replace(/[‘’]/g, "'")

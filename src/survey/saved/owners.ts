@@ -6,6 +6,10 @@ import type { Reading } from "../readers/output.js";
 import { readSysfs } from "../sysfs/index.js";
 import type { Folder, Part } from "./intake.js";
 import { hostNamedBy } from "./layout.js";
+import { type Identities, identitiesIn, isAnotherMachine } from "./machines.js";
+import { isLabelled } from "./transcript.js";
+
+const NAMED_AFTER_OUTPUT = /^(?:ip|ib|rdma|show|out|part|paste)|mlx|rxe|port/;
 
 export interface Share {
   host: string;
@@ -24,9 +28,9 @@ export function sharesOf(path: string, { files, sys, settings }: Folder, all: Re
   }
   const parts = files.flatMap((file) => file.parts);
   const own: Reading[] = sys.files.size > 0 ? [{ source: "sysfs", facts: readSysfs(sys) }] : [];
-  const isHost = own.length > 0 || parts.some((part) => isUnlabelled(part) && part.readings.some(showsHost));
+  const isHost = own.length > 0 || parts.some((part) => !isLabelled(part) && part.readings.some(showsHost));
   const isAboveHosts = (): boolean =>
-    parts.some((part) => !isUnlabelled(part)) || [...all.keys()].some((other) => other.startsWith(`${path}/`));
+    parts.some(isLabelled) || [...all.keys()].some((other) => other.startsWith(`${path}/`));
   if (settings.length > 0 && !isHost && isAboveHosts()) return [...shareOut(parts, host, true), common];
   if (settings.length > 0) own.push({ source: path, facts: { files: settings } });
   return shareOut([{ hosts: [], byPrompt: false, readings: own }, ...parts], host, true);
@@ -34,10 +38,6 @@ export function sharesOf(path: string, { files, sys, settings }: Folder, all: Re
 
 export function showsHost({ facts }: Reading): boolean {
   return Object.keys(facts).some((key) => key !== "remarks" && key !== "scan");
-}
-
-function isUnlabelled({ hosts, byPrompt }: Part): boolean {
-  return hosts.length === 0 || byPrompt;
 }
 
 /** `binding`: the name of the file or folder beats a lone prompt's, which `paste.txt` should not. */
@@ -55,39 +55,16 @@ function shareOut(parts: readonly Part[], name: string, binding: boolean): Share
 
 /** A file for each host, as `clush --outdir` leaves them, shows the same device with other GUIDs in each. */
 function holdsSeveralHosts(files: Folder["files"]): boolean {
-  const guids = new Map<string, string>();
+  const known: Identities = new Map();
   const kinds = new Set<string>();
   for (const { stem, parts } of files) {
-    const readings = parts.filter(isUnlabelled).flatMap((part) => part.readings);
+    const readings = parts.filter((part) => !isLabelled(part)).flatMap((part) => part.readings);
     // Without GUIDs: the same tool's output in files that differ only in a number.
     const kind = `${stem.replace(/\d+/g, "0")} ${readings.find(showsHost)?.source ?? stem}`;
-    if (isAnotherMachine(guids, readings) || (kinds.has(kind) && !NAMED_AFTER_OUTPUT.test(stem))) return true;
+    const theirs = identitiesIn(readings);
+    if (isAnotherMachine(known, theirs) || (kinds.has(kind) && !NAMED_AFTER_OUTPUT.test(stem))) return true;
     kinds.add(kind);
-    remember(guids, readings);
+    for (const [name, value] of theirs) known.set(name, value);
   }
   return false;
-}
-
-const NAMED_AFTER_OUTPUT = /^(?:ip|ib|rdma|show|out|part|paste)|mlx|rxe|port/;
-
-/**
- * Adds each device's node GUID, or its first GID where that is all that a tool shows. They are kept by tool, since
- * someone who pastes several hosts runs the same command on each, while two tools that disagree are a conflict.
- */
-export function remember(guids: Map<string, string>, readings: readonly Reading[]): Map<string, string> {
-  for (const { source, facts } of readings) {
-    for (const { name, nodeGuid, ports } of facts.devices ?? []) {
-      const first = ports[0]?.gids[0];
-      if (nodeGuid) guids.set(`${source} ${name}`, nodeGuid);
-      else if (first) guids.set(`${source} ${name}:${ports[0]?.number} GID ${first.index}`, first.gid);
-    }
-  }
-  return guids;
-}
-
-/** Devices of known names, but none of the known adapters. One replaced or renamed adapter is only a conflict. */
-export function isAnotherMachine(guids: ReadonlyMap<string, string>, readings: readonly Reading[]): boolean {
-  const theirs = remember(new Map(), readings);
-  const known = new Set(guids.values());
-  return [...theirs.keys()].some((name) => guids.has(name)) && ![...theirs.values()].some((guid) => known.has(guid));
 }

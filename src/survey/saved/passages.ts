@@ -1,34 +1,56 @@
 import { posix } from "node:path";
 import { count } from "../../model/text.js";
-import { type Output, type Reading, readOutput, tidy } from "../readers/output.js";
+import { type Origin, type Output, type Reading, readOutput, tidy } from "../readers/output.js";
 import type { Context, Facts } from "../readers/reader.js";
 import { readSysfs } from "../sysfs/index.js";
 import { capture } from "../values.js";
 import { settingsFileAt } from "./settings-files.js";
-import type { Passage } from "./transcript.js";
+import { isLabelled, type Passage } from "./transcript.js";
 
-const SYS_LINE = /^\/?(sys\/class\/(?:infiniband\w*|net)\/[^: ]+):(.*)/;
+const SSH_FAILURE = /^ssh: |^Permission denied \(|^Host key verification failed/;
+const SYS_PATH = /^\/?(sys\/class\/(?:infiniband\w*|net)\/[^: *]+)(?::(.*)|$)/;
 
 /** `unprompted` is the context of text with no command in front. */
-export function readPassage({ command, lines, abrupt, hosts, byPrompt }: Passage, unprompted: Context): Output {
-  const typed = command?.text ?? unprompted.command;
-  const catted = command && !command.filtered ? capture(/^cat (\S+)$/, typed) : undefined;
-  const file = catted && settingsFileAt(catted, `${lines.join("\n").trimEnd()}\n`);
-  if (file) return only(posix.basename(catted), { files: [file] });
-  const tidied = lines.map(tidy);
-  const answer = answerTo(typed, tidied.filter(Boolean), hosts.length > 0 && !byPrompt);
-  if (answer) return only(typed || "ssh", answer);
+export function readPassage(passage: Passage, unprompted: Context): Output {
+  const origin = originOf(passage, unprompted);
+  const [sole] = origin.commands.length === 1 ? origin.commands : [];
+  const shownPath = sole?.extent === "whole" ? capture(/^cat (\S+)$/, sole.command) : undefined;
+  const file = shownPath && settingsFileAt(shownPath, `${passage.lines.join("\n").trimEnd()}\n`);
+  if (file) return only(posix.basename(shownPath), { files: [file] });
+  const lines = passage.lines.map(tidy);
+  const [line, ...more] = lines.filter(Boolean);
+  if (line === undefined || more.length > 0) return readMixed(lines, origin, passage.abrupt);
+  if (shownPath && SYS_PATH.test(shownPath)) return readMixed([`${shownPath}:${line}`], origin, false);
+  if (isLabelled(passage) && SSH_FAILURE.test(line)) return only("ssh", { unreachable: line });
+  const answer = sole && answerTo(sole.command, line);
+  return answer ? only(sole.command, answer) : readMixed(lines, origin, passage.abrupt);
+}
+
+function originOf(passage: Passage, unprompted: Context): Origin {
   // Nobody edits the output of a thousand hosts by hand.
-  const whole = command ? typed !== "" : hosts.length > 0;
-  const extent = command?.filtered ? "part" : whole ? "whole" : unprompted.extent;
-  const sysFiles = new Map<string, string>();
-  const others = tidied.filter((line) => {
-    const [, path, value = ""] = SYS_LINE.exec(line) ?? [];
-    if (path) sysFiles.set(path, value);
-    return !path;
-  });
-  const output = readOutput(others, { command: typed, extent }, abrupt);
-  if (sysFiles.size > 0) output.readings.push({ source: "sysfs", facts: readSysfs({ files: sysFiles }) });
+  const usual = isLabelled(passage) ? "whole" : passage.command ? "unknown" : unprompted.extent;
+  if (!passage.command) {
+    const context: Context = { ...unprompted, extent: usual };
+    return { commands: [context], otherwise: context };
+  }
+  const { steps } = passage.command;
+  return {
+    commands: steps.map(({ text, filtered }) => ({ command: text, extent: filtered ? "part" : "whole" })),
+    otherwise: { command: "", extent: steps.some(({ filtered }) => filtered) ? "part" : usual },
+  };
+}
+
+/** Tools' output, and lines of sysfs as `grep -r` shows them. */
+function readMixed(lines: readonly string[], origin: Origin, abrupt: boolean): Output {
+  const files = new Map<string, string>();
+  const others: string[] = [];
+  for (const line of lines) {
+    const [, path, value] = SYS_PATH.exec(line) ?? [];
+    if (path && value !== undefined) files.set(path, value);
+    else others.push(line);
+  }
+  const output = readOutput(others, origin, abrupt);
+  if (files.size > 0) output.readings.push({ source: "sysfs", facts: readSysfs({ files }) });
   return output;
 }
 
@@ -37,9 +59,7 @@ function only(source: string, facts: Facts): Output {
 }
 
 /** Answers of one line, which have no form of their own. */
-function answerTo(typed: string, [line = "", ...more]: readonly string[], remote: boolean): Facts | undefined {
-  if (more.length > 0) return undefined;
-  if (remote && /^ssh: |^Permission denied \(|^Host key verification failed/.test(line)) return { unreachable: line };
+function answerTo(typed: string, line: string): Facts | undefined {
   const kernel = /^uname -[ar]/.test(typed) ? capture(/^(?:Linux \S+ )?(\d+\.\d\S*)/, line) : undefined;
   if (kernel) return { kernel };
   return typed === "hostname" && /^[\w.-]+$/.test(line) ? { hostname: line } : undefined;

@@ -1,20 +1,10 @@
-import { READERS } from "../readers/index.js";
+// The lines of a transcript that name a host or a command.
+import { isKnown, readCommand } from "./commands.js";
 
 export interface Prompt {
   /** The host that the prompt names. */
   host?: string;
   typed: string;
-}
-
-export interface Command {
-  /** Without `sudo`, `ssh`, the program's folder and any pipe. */
-  text: string;
-  /** Its output went through `grep`, `head` or the like. */
-  filtered: boolean;
-  /** The host that `ssh` ran it on. */
-  host?: string;
-  /** `pdsh`, `clush` or `srun` ran it, so that any `name:` in front of a line is a host. */
-  parallel: boolean;
 }
 
 const PROMPTS = [
@@ -28,58 +18,44 @@ const PROMPTS = [
 // These also begin lines that are no prompts, so they count only in front of a known command.
 const LOOSE_PROMPT =
   /^(?:\[?(?<host>[a-zA-Z][\w.-]*)\]?(?= ?[$#%>]))?[\w/~ ]{0,2}?[$#%>]* ?`?(?<typed>[\w/][^`]*?)`?:?$/;
-const OTHER_COMMAND = /^(?:cat \S+$|hostname$|uname -|sh \S+\.sh$)/;
-const HARMLESS_PIPE = /^(?:column|less|more|cat|tee|jq(?: \.)?$|dshbak|clubak)/;
-const WRAPPER = /^(?:sudo(?: -\w+)*|time|env|\w+=\S*) /;
-const PARALLEL = /^(?:pdsh|clush|srun|xdsh|psh) /;
+const MENTIONS_TOOL =
+  /(?:^|[ $#%>/`])(?:ib[vsdn]|show_gids|rdma |ip |ifconfig|u?limit|lspci|nvidia-smi|[a-z]+_info|mpi|cat |hostname|uname)/;
+/** The end of `On Monday, Ann <ann@example.org> wrote:`, which mail programs wrap. */
+const ATTRIBUTION = /> (?:wrote|writes):$/;
+const LONGEST_PROMPT = 1000;
 
 export function readPrompt(line: string): Prompt | undefined {
-  if (line.length > 1000) return undefined;
+  if (line.length > LONGEST_PROMPT || ATTRIBUTION.test(line)) return undefined;
   for (const pattern of PROMPTS) {
     const groups = pattern.exec(line)?.groups;
     if (groups) return { host: hostIn(groups.host), typed: groups.typed?.trim() ?? "" };
   }
   if (!MENTIONS_TOOL.test(line)) return undefined;
   const { host, typed = "" } = LOOSE_PROMPT.exec(line)?.groups ?? {};
-  const command = readCommand(typed);
-  // `ibstat shows that the port is up` is a sentence.
-  const plain =
-    command.text.split(" ").filter((word) => /^[a-z]+:?$/i.test(word)).length <= (/^(?:ip|rdma) /.test(typed) ? 5 : 1);
-  return plain && isKnown(command.text) && !/^\S+:/.test(typed) ? { host: hostIn(host), typed } : undefined;
+  const text = readCommand(typed).steps[0]?.text ?? "";
+  return isKnown(text) && !isSentence(text) && !/^\S+:/.test(typed) ? { host: hostIn(host), typed } : undefined;
 }
 
-const MENTIONS_TOOL =
-  /(?:^|[ $#%>/`])(?:ib[vsdn]|show_gids|rdma |ip |ifconfig|u?limit|lspci|nvidia-smi|[a-z]+_info|mpi|cat |hostname|uname)/;
-
-function isKnown(command: string): boolean {
-  return OTHER_COMMAND.test(command) || READERS.some((reader) => reader.command.test(command));
+/** Such as `ibstat shows that the port is up`. Only iproute2 takes plain words for arguments. */
+function isSentence(text: string): boolean {
+  const plainWords = text.split(" ").filter((word) => /^[a-z]+:?$/i.test(word));
+  return plainWords.length > (/^(?:ip|rdma) /.test(text) ? 5 : 1);
 }
 
 function hostIn(name: string | undefined): string | undefined {
   return name === undefined || /^(?:localhost(?:\..*)?|bash|sh|root)$/.test(name) ? undefined : name;
 }
 
-export function readCommand(typed: string): Command {
-  const [first = "", ...pipes] = typed.replace(/ ?\d?> ?\S+| # .*/g, "").split(/ ?\|&? ?/);
-  const filtered = pipes.some((pipe) => !HARMLESS_PIPE.test(pipe));
-  const parallel = PARALLEL.test(first);
-  const [, host, remote] = /^ssh (?:-[ilopJF] \S+ |-\S+ )*(?:\S+@)?([\w.-]+) (.+)/.exec(first) ?? [];
-  const words = (remote ?? first).replace(/["']/g, "").split(" ");
-  const tails = words.map((_, at) => bare(words.slice(at).join(" ")));
-  const text = (parallel ? tails.find(isKnown) : undefined) ?? tails[0] ?? "";
-  return { text, filtered, host, parallel };
-}
-
-function bare(command: string): string {
-  return WRAPPER.test(command) ? bare(command.replace(WRAPPER, "")) : command.replace(/^\S*\//, "");
-}
-
-const HEADING = /^[-=#*>[ ]*(?:(?:on|from|host|node|server):? )?(?<host>[a-z][a-z-]*\d[a-z\d.-]*)[-=#*<\]: ]*$/i;
-const NO_HOST =
-  /^(?:mlx|rxe|siw|hfi|qib|mthca|psm|ib\d|ibp|eth|en[ops]|bond|roce|rdma|ipv|v\d|nic\d|port|step|test|case)/i;
+/** As Ansible and pssh head each host's output. */
+const TOOL_HEADING = /^([\w.-]+) \| (?:CHANGED|SUCCESS) \| rc=0 >>$|^\[\d+\] [\d:]{8} \[SUCCESS\] ([\w.-]+)$/;
+const HEADING = /^[-=#*>[ ]*(?:(?:on|from|host|node|server):? )?([a-z][a-z-]*\d[a-z\d.-]*)[-=#*<\]: ]*$/i;
+const DEVICE = /^(?:mlx|rxe|siw|hfi|qib|mthca|psm|ib\d|ibp|eth|en[ops]|bond|roce|rdma|nic\d|port)/i;
+const TOPIC =
+  /^(?:ipv|v\d|step|test|case|connectx|cx-?\d\b|[ahv][1-8]00\b|(?:ubuntu|centos|rhel|cuda)-?\d+(?:\.\d|$))/i;
 
 /** From `node01:`, `=== node01 ===`, `On node01:`, or the answer to `hostname`. */
 export function hostInHeading(line: string): string | undefined {
-  const host = HEADING.exec(line)?.groups?.host;
-  return host && !NO_HOST.test(host) ? host : undefined;
+  const [, ansible, pssh] = TOOL_HEADING.exec(line) ?? [];
+  const word = HEADING.exec(line)?.[1];
+  return ansible ?? pssh ?? (word && !DEVICE.test(word) && !TOPIC.test(word) ? word : undefined);
 }

@@ -1,7 +1,11 @@
 import type { Host } from "../../model/cluster.js";
+import { groupBy, unique } from "../../model/collections.js";
+import type { Device } from "../../model/device.js";
+import { count, listSome, naturalOrder } from "../../model/text.js";
 import { assign } from "../fields.js";
 import { deviceIn, portIn } from "../readers/devices.js";
-import type { FabricScan } from "../readers/reader.js";
+import type { FabricScan, ScannedPort } from "../readers/reader.js";
+import { capture } from "../values.js";
 
 /** Scans that met a common node are of one fabric, which is named after its lowest GUID. */
 export function markFabrics(hosts: readonly Host[], scans: readonly FabricScan[]): void {
@@ -29,20 +33,49 @@ function joinOverlapping(scans: readonly FabricScan[]): FabricScan[] {
 }
 
 /** With no other input, the hosts are those that adapters name in their descriptions, such as `node01 mlx5_0`. */
-export function hostsInScans(scans: readonly FabricScan[]): Host[] {
-  const hosts = new Map<string, Host>();
-  for (const { description, nodeGuid, number, ...facts } of scans.flatMap(({ ports }) => ports)) {
-    const [, name, deviceName] = /^([\w.-]+) ([\w.-]+)$/.exec(description) ?? [];
-    if (!name || !deviceName) continue;
-    const host = hosts.get(name) ?? { name, devices: [], deviceOrderGuessed: true };
-    hosts.set(name, host);
-    deviceIn(host.devices, deviceName).nodeGuid = nodeGuid;
-    assign(portIn(host.devices, deviceName, number), {
-      ...facts,
-      linkLayer: "infiniband",
-      physicalState: "LinkUp",
-      state: facts.lid ? "active" : "unknown",
-    });
+export function hostsInScans(scans: readonly FabricScan[]): { hosts: Host[]; remarks: string[] } {
+  const ports = scans.flatMap((scan) => scan.ports);
+  const named = ports.flatMap(({ description, ...port }) => {
+    const [, host, device] = /^([\w.-]+) ([\w.-]+)$/.exec(description) ?? [];
+    return host && device ? { host, device, port } : [];
+  });
+  const realNames = namesBehindLabels(unique(named.map(({ device }) => device)));
+  const hosts = [...groupBy(named, ({ host }) => host)].map(([name, own]): Host => {
+    const devices: Device[] = [];
+    for (const { device, port } of own) addPort(devices, realNames.get(device) ?? device, port);
+    return { name, devices, deviceOrderGuessed: true };
+  });
+  const nameless = ports.length - named.length;
+  const renamed = [...realNames].map(([label, name]) => `${label} as ${name}`);
+  const remarks = [
+    nameless > 0 && `ibnetdiscover: ${count(nameless, "adapter port")} left out, for want of a host's name`,
+    renamed.length > 0 && `ibnetdiscover: read ${listSome(renamed)}, after the hosts that give device names`,
+  ].filter((remark) => remark !== false);
+  return { hosts, remarks };
+}
+
+function addPort(
+  devices: Device[],
+  name: string,
+  { nodeGuid, number, ...facts }: Omit<ScannedPort, "description">,
+): void {
+  deviceIn(devices, name).nodeGuid = nodeGuid;
+  const state = facts.lid ? "active" : "unknown";
+  assign(portIn(devices, name, number), { ...facts, linkLayer: "infiniband", physicalState: "LinkUp", state });
+}
+
+/**
+ * OFED's start-up script describes a host's first device as `HCA-1`, where rdma-ndd gives its name. The labels are
+ * replaced only if each of them has one counterpart in the scan, as `HCA-6` has `mlx5_5`.
+ */
+function namesBehindLabels(devices: readonly string[]): Map<string, string> {
+  const names = new Map<string, string>();
+  for (const label of devices.toSorted(naturalOrder)) {
+    const place = capture(/^HCA-(\d+)$/, label);
+    if (place === undefined) continue;
+    const [name, ...others] = devices.filter((device) => device.endsWith(`_${Number(place) - 1}`));
+    if (!name || others.length > 0) return new Map();
+    names.set(label, name);
   }
-  return [...hosts.values()];
+  return names;
 }

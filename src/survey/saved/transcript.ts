@@ -1,9 +1,11 @@
 import { expandHosts } from "../../model/hostlist.js";
 import { LIMITS, limitExceeded } from "../../model/limits.js";
 import { FIRST_LINE, LAST_LINE } from "../collector/script.js";
-import { startsOutput, tidy } from "../readers/output.js";
+import { startsOutput } from "../readers/blocks.js";
+import { tidy } from "../readers/output.js";
+import { type Command, readCommand, showsFile } from "./commands.js";
 import { undress } from "./markup.js";
-import { type Command, hostInHeading, readCommand, readPrompt } from "./prompts.js";
+import { hostInHeading, readPrompt } from "./prompts.js";
 
 /** What one command printed on one host, or alike on several. */
 export interface Passage {
@@ -20,7 +22,14 @@ export interface Passage {
   abrupt: boolean;
 }
 
+/** A program, not a person, said which host the lines are from. */
+export function isLabelled({ hosts, byPrompt }: Pick<Passage, "hosts" | "byPrompt">): boolean {
+  return hosts.length > 0 && !byPrompt;
+}
+
 const LABEL = /^ {0,4}((?:[\w.,-]|\[[\d,-]+\]){1,4000}):(?: |$)/;
+/** As `mpiexec -prepend-rank` and `mpirun --tag-output` put it. */
+const RANK_LABEL = /^\[(?:\d+,)?(\d+)\](?:<stdout>:| )/;
 const RULE = /^-{15,16}$/;
 const BANNER = /^((?:[\w.,-]|\[[\d,-]+\])+)(?: \(\d+\))?$/;
 const FAN_OUT_NOISE = /^(?:pdsh@\S+|clush|srun): /;
@@ -44,7 +53,7 @@ export class Transcript {
 
   add(raw: string): void {
     const line = undress(raw);
-    const [prefix = "", label = ""] = LABEL.exec(line) ?? [];
+    const [prefix = "", label = ""] = LABEL.exec(line) ?? RANK_LABEL.exec(line) ?? [];
     const known = this.labelled.get(label);
     if (known || line === "") {
       this.keep(known ?? this.current, line.slice(prefix.length));
@@ -86,7 +95,7 @@ export class Transcript {
       return;
     }
     // A settings file has comments, which look like root's prompt.
-    const inFile = this.current.command?.text.startsWith("cat ") && /^# ?[a-z]+ [a-z]+ [a-z]/.test(text);
+    const inFile = showsFile(this.current.command) && /^# ?[a-z]+ [a-z]+ [a-z]/.test(text);
     const prompt = inFile ? undefined : readPrompt(text);
     if (!prompt) {
       this.keep(this.current, line);
@@ -104,7 +113,7 @@ export class Transcript {
   private takeHeading(): boolean {
     const { lines, command } = this.current;
     const at = lines.findLastIndex((line) => /\w/.test(line) && !line.startsWith("```"));
-    const host = command?.text.startsWith("cat ") ? undefined : hostInHeading(tidy(lines[at] ?? ""));
+    const host = showsFile(command) ? undefined : hostInHeading(tidy(lines[at] ?? ""));
     if (!host) return false;
     lines.length = at;
     this.promptHost = host;
@@ -113,8 +122,7 @@ export class Transcript {
 
   private isHostLabel(label: string, text: string, rest: string): boolean {
     if (REMOTE_START.test(rest) && !FAN_OUT_NOISE.test(text)) return true;
-    const underBanner = this.current.hosts.length > 0 && !this.current.byPrompt;
-    if (underBanner || isCollecting(this.current) || startsOutput(text)) return false;
+    if (isLabelled(this.current) || isCollecting(this.current) || startsOutput(text)) return false;
     if (this.current.command?.parallel && /\d/.test(label)) return true;
     // `Output: mlx5_0 port 1 ==> ib0` names no host, nor does `ibstat: CA 'mlx5_0'`.
     return !/^[A-Z][a-z]+$/.test(label) && !readPrompt(label) && startsOutput(tidy(rest));
@@ -154,7 +162,7 @@ function isCollecting({ collected }: Passage): boolean {
   return collected.length > 0 && !collected.at(-1)?.startsWith(LAST_LINE);
 }
 
-/** `srun --label` gives task numbers. */
+/** Launchers give task numbers. */
 function hostsLabelled(label: string): string[] {
   return /^\d+$/.test(label) ? [`task${Number(label)}`] : expandHosts(label);
 }
