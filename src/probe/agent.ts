@@ -19,9 +19,9 @@ const GOODBYE_MS = 5000;
 export class Agent {
   /** Hears every line of its output, among them whatever a login prints. */
   onLine: (line: string) => void = () => {};
-  readonly #process: RemoteProcess;
-  readonly #waiters = new Set<(lost: AgentLost) => void>();
-  #lost: AgentLost | undefined;
+  private readonly remote: RemoteProcess;
+  private readonly waiters = new Set<(lost: AgentLost) => void>();
+  private lost: AgentLost | undefined;
 
   /** A shell reads `script` from the same input, since those two words pass through any transport unchanged. */
   constructor(
@@ -29,31 +29,31 @@ export class Agent {
     readonly host: string,
     script: string,
   ) {
-    this.#process = openOn(transport, host, ["/bin/sh", "-s"]);
-    createInterface({ input: this.#process.stdout }).on("line", (line) => this.onLine(line));
-    void this.#process.ended.then(({ reason }) => this.#lose(reason));
+    this.remote = openOn(transport, host, ["/bin/sh", "-s"]);
+    createInterface({ input: this.remote.stdout }).on("line", (line) => this.onLine(line));
+    void this.remote.ended.then(({ reason }) => this.lose(reason));
     this.send(script);
   }
 
   send(line: string): void {
-    if (!this.#lost) writeLine(this.#process.stdin, line);
+    if (!this.lost) writeLine(this.remote.stdin, line);
   }
 
   /** Rejects with `AgentLost` if the agent ends first. One that misses the deadline is given up for good. */
   within<T>(deadlineMs: number, answer: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
-      if (this.#lost) return reject(this.#lost);
-      const expire = (): void => this.#lose(`no answer within ${Math.round(deadlineMs / 100) / 10} s`);
+      if (this.lost) return reject(this.lost);
+      const expire = (): void => this.lose(`no answer within ${Math.round(deadlineMs / 100) / 10} s`);
       const timer = setTimeout(expire, timerMs(deadlineMs));
       const settle = <V>(finish: (value: V) => void) => {
         return (value: V): void => {
           clearTimeout(timer);
-          this.#waiters.delete(fail);
+          this.waiters.delete(fail);
           finish(value);
         };
       };
       const fail = settle<unknown>(reject);
-      this.#waiters.add(fail);
+      this.waiters.add(fail);
       answer.then(settle(resolve), fail);
     });
   }
@@ -69,15 +69,15 @@ export class Agent {
   }
 
   async close(): Promise<void> {
-    this.#process.stdin.end();
-    const timer = setTimeout(this.#process.stop, GOODBYE_MS);
-    await this.#process.ended;
+    this.remote.stdin.end();
+    const timer = setTimeout(this.remote.stop, GOODBYE_MS);
+    await this.remote.ended;
     clearTimeout(timer);
   }
 
-  #lose(reason: string): void {
-    this.#lost ??= new AgentLost(this.host, reason);
-    this.#process.stop();
-    for (const fail of this.#waiters) fail(this.#lost);
+  private lose(reason: string): void {
+    this.lost ??= new AgentLost(this.host, reason);
+    this.remote.stop();
+    for (const fail of this.waiters) fail(this.lost);
   }
 }

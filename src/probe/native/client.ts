@@ -36,9 +36,9 @@ export class Client {
   devices: Result<"hello"> = {};
   /** The agent at the far end of each channel that is connecting. */
   readonly peers = new Map<number, Client>();
-  readonly #pending = new Map<number, (reply: Extract<Reply, { id: number }>) => void>();
-  readonly #listeners = new Map<string, Result<"listen">>();
-  #lastId = 0;
+  private readonly pending = new Map<number, (reply: Extract<Reply, { id: number }>) => void>();
+  private readonly listeners = new Map<string, Result<"listen">>();
+  private lastId = 0;
 
   constructor(
     private readonly agent: Agent,
@@ -47,21 +47,21 @@ export class Client {
     agent.onLine = (line) => {
       const reply = replyIn(line);
       if (reply && "relay" in reply) this.peers.get(reply.relay.channel)?.tell("relay", reply.relay);
-      else if (reply) this.#pending.get(reply.id)?.(reply);
+      else if (reply) this.pending.get(reply.id)?.(reply);
     };
   }
 
   /** `workMs` is how long the operation takes when all is well, if that is long. */
   async call<K extends Operation>(operation: K, request: Arguments<K>, workMs = 0): Promise<Result<K>> {
-    const id = ++this.#lastId;
+    const id = ++this.lastId;
     this.tell(operation, request, id);
-    const replied = new Promise<Extract<Reply, { id: number }>>((resolve) => this.#pending.set(id, resolve));
+    const replied = new Promise<Extract<Reply, { id: number }>>((resolve) => this.pending.set(id, resolve));
     try {
       const { result, failure } = await this.agent.within(workMs + MOST_WAITS * this.deadlineMs + SLACK_MS, replied);
       if (failure) throw new OperationFailed(this.agent.host, failure);
       return result as Result<K>;
     } finally {
-      this.#pending.delete(id);
+      this.pending.delete(id);
     }
   }
 
@@ -71,8 +71,8 @@ export class Client {
 
   /** A listener lasts as long as its agent, so it is asked for once. */
   async listenOn(addresses: string[]): Promise<Result<"listen">> {
-    const endpoints = this.#listeners.get(addresses.join()) ?? (await this.call("listen", { addresses }));
-    this.#listeners.set(addresses.join(), endpoints);
+    const endpoints = this.listeners.get(addresses.join()) ?? (await this.call("listen", { addresses }));
+    this.listeners.set(addresses.join(), endpoints);
     return endpoints;
   }
 }

@@ -41,7 +41,7 @@ export class Connection {
       this.missed[side] = await clients[side].call("open", { channel, peer, route, ports, use, only });
     };
     try {
-      const routes = method === "ports" ? SIDES.map((side) => this.#ports(side)) : await this.#addresses();
+      const routes = method === "ports" ? SIDES.map((side) => this.ports(side)) : await this.addresses();
       return await this.together(...SIDES.map((side) => openEnd(side, routes[side] as Route)));
     } catch (error) {
       return [error];
@@ -65,14 +65,14 @@ export class Connection {
     }
   }
 
-  async #addresses(): Promise<Route[]> {
+  private async addresses(): Promise<Route[]> {
     const addresses = this.rails.map(([, to]) => to.address ?? "");
     const endpoints = await this.clients[1].listenOn(addresses);
     const dial = endpoints.map((endpoint, rail) => ({ ...endpoint, source: this.rails[rail]?.[0].address ?? "" }));
     return [{ dial }, { accept: addresses }];
   }
 
-  #ports(side: Side): Route {
+  private ports(side: Side): Route {
     const ports = this.rails.map((pair) => {
       const { place, gidIndex, addressGidIndex } = pair[side];
       const pkeyIndex = pkeyIndexes(pair)?.[side];

@@ -17,7 +17,7 @@ export type PerftestRun = [JobResult, JobResult];
 /** Runs perftest programs between two hosts: the client on the pair's first end, the server on its second. */
 export class Runner {
   /** The name or address under which each server was reached. */
-  readonly #reachedAs = new Map<string, string>();
+  private readonly reachedAs = new Map<string, string>();
 
   constructor(private readonly shells: ReadonlyMap<string, Shell>) {}
 
@@ -28,17 +28,17 @@ export class Runner {
   /** perftest meets its peer over TCP. That goes by the host's name where it can, so a dead rail fails as RDMA. */
   async run(pair: Pair, words: readonly string[], limitMs: number): Promise<PerftestRun> {
     const { host, address, place } = pair[1];
-    const names = usesCm(pair) ? [address] : [this.#reachedAs.get(host), host, place.host.hostname, address];
+    const names = usesCm(pair) ? [address] : [this.reachedAs.get(host), host, place.host.hostname, address];
     let run: PerftestRun | undefined;
     for (const name of unique(names).filter((candidate) => candidate !== undefined)) {
-      run = await this.#runOnce(pair, words, name, limitMs);
-      if (metPeer(run[0].output) && name !== address) this.#reachedAs.set(host, name);
+      run = await this.runOnce(pair, words, name, limitMs);
+      if (metPeer(run[0].output) && name !== address) this.reachedAs.set(host, name);
       if (!missedServer(run)) break;
     }
     return run as PerftestRun;
   }
 
-  async #runOnce(pair: Pair, words: readonly string[], server: string, limitMs: number): Promise<PerftestRun> {
+  private async runOnce(pair: Pair, words: readonly string[], server: string, limitMs: number): Promise<PerftestRun> {
     const [near, far] = pair.map(({ host }) => this.shellOf(host)) as [Shell, Shell];
     const common = [...words, "-F", "-p", String(FIRST_PORT + randomInt(PORTS))];
     let announce = (): void => {};
