@@ -37,7 +37,10 @@ static int poll_cq(struct ibv_cq *cq, int entries, struct ibv_wc *wc) {
   return count;
 }
 
-struct ibv_context context = {.ops = {.post_send = post_send, .post_recv = post_recv, .poll_cq = poll_cq}};
+static int req_notify_cq(struct ibv_cq *cq, int solicited_only) { return 0; }
+
+struct ibv_context context = {
+    .ops = {.post_send = post_send, .post_recv = post_recv, .poll_cq = poll_cq, .req_notify_cq = req_notify_cq}};
 struct ibv_qp qp0 = {.context = &context}, qp1 = {.context = &context, .handle = 1};
 struct ibv_cq cq0 = {.context = &context}, cq1 = {.context = &context, .handle = 1};
 
