@@ -3,17 +3,16 @@ import { commonest, groupBy, unique } from "../model/collections.js";
 import type { Prediction } from "../model/prediction.js";
 import { describeSetting } from "../model/setting.js";
 import { compareVersions } from "../model/version.js";
-import { strandedHosts } from "../rules/stranded.js";
 import { STACKS } from "../stacks/index.js";
+import type { Stack } from "../stacks/stack.js";
 import type { Case, Judgement } from "./judge.js";
 
 export function selectionsOf({ placed, unseen }: Case, { byStack }: Judgement): Selection[] {
-  const [lead = [], ...others] = byStack.map(({ outcomes }) => outcomes.map(({ prediction }) => prediction));
-  const stranded = strandedHosts(lead);
+  const [lead = [], ...others] = byStack.map(({ predictions }) => predictions);
   const selections = new Map(
     lead.map((prediction, at): [string, Selection] => {
       const host = prediction.host.name;
-      if (stranded.has(prediction)) return [host, { host, transport: "tcp", ports: [] }];
+      if (byStack[0]?.stranded.has(prediction)) return [host, { host, transport: "tcp", ports: [] }];
       const taken = [prediction, ...others.map((predictions) => predictions[at])].flatMap((each) => each?.taken ?? []);
       return [host, { host, transport: prediction.transport, ports: unique(taken.map(({ place }) => place.name)) }];
     }),
@@ -23,12 +22,9 @@ export function selectionsOf({ placed, unseen }: Case, { byStack }: Judgement): 
 }
 
 export function choicesOf({ byStack }: Judgement): Choice[] {
-  return byStack.flatMap(({ stack, outcomes }) => {
+  return byStack.flatMap(({ stack, predictions }) => {
     if (!stack) return [];
-    const groups = groupBy(
-      outcomes.map(({ prediction }) => prediction),
-      signatureOf,
-    );
+    const groups = groupBy(predictions, signatureOf);
     return [...groups.values()].flatMap((alike) => {
       const [first] = alike;
       if (!first) return [];
@@ -70,10 +66,7 @@ export function stacksInUse({ byStack }: Judgement): StackInUse[] {
 }
 
 /** Patch releases of the newest known series count as known. */
-function nearestKnown(
-  version: string | undefined,
-  { oldest, newest, usual }: (typeof STACKS)["ucx"]["versions"],
-): string | undefined {
+function nearestKnown(version: string | undefined, { oldest, newest, usual }: Stack["versions"]): string | undefined {
   if (version === undefined) return usual;
   const series = (text: string): string => /^\d+(\.\d+)?/.exec(text)?.[0] ?? text;
   if (compareVersions(series(version), series(oldest)) < 0) return oldest;

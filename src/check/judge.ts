@@ -1,8 +1,8 @@
 import { Fabric } from "../fabric/fabric.js";
 import type { Cluster, Host } from "../model/cluster.js";
 import { unique } from "../model/collections.js";
-import type { Finding } from "../model/finding.js";
-import { foldFindings, mergeFaults, worstFirst } from "../model/findings.js";
+import type { Fault, Finding } from "../model/finding.js";
+import { foldFindings, type HostFault, mergeFaults, worstFirst } from "../model/findings.js";
 import type { Job } from "../model/job.js";
 import type { Link } from "../model/measurements.js";
 import type { Changes } from "../model/plan.js";
@@ -14,12 +14,11 @@ import type { StackSpec } from "../model/stack-spec.js";
 import { applyRules } from "../rules/index.js";
 import { perHost, sceneOf } from "../rules/scene.js";
 import { STACKS } from "../stacks/index.js";
-import type { HostOutcome, RankContext, Stack } from "../stacks/stack.js";
-import { predictAnyProgram } from "./any-program.js";
 import { chooseStacks } from "./choose-stacks.js";
 import { contextBuilder } from "./contexts.js";
 import { type JobHosts, jobHostsOf } from "./job-hosts.js";
-import { settle } from "./settle.js";
+import { isOnOneHost, withinOneHost } from "./one-host.js";
+import { predictAll, type StackPrediction } from "./predict.js";
 import { judgeVariables } from "./variables.js";
 
 /** What stays the same while the planner tries settings. */
@@ -35,12 +34,10 @@ export interface Case extends JobHosts {
   links: readonly Link[];
 }
 
-export interface StackOutcome {
-  /** Absent when the cluster is judged alone. */
-  stack: Stack | undefined;
-  /** The stack and the layers below it. */
-  layers: StackName[];
-  outcomes: HostOutcome[];
+export interface StackOutcome extends StackPrediction {
+  /** The hosts that end on TCP because no peer can pair with their ports. */
+  stranded: ReadonlySet<Prediction>;
+  findings: Finding[];
 }
 
 export interface Judgement {
@@ -75,60 +72,35 @@ export function judge(subject: Case, changes?: Changes): Judgement {
   });
   const contexts = hosts.map((host) => contextOf(host, placed.get(host)));
   const stacks = subject.stacks.length > 0 ? subject.stacks.map((name) => STACKS[name]) : [undefined];
-  const byStack = stacks.map((stack) => predictAll(stack, contexts, subject.site));
-  const findings = byStack.flatMap((outcome, rank) => {
-    const found = judgeStack(subject, outcome);
-    return rank === 0 ? found : found.map(asSideChannel);
-  });
+  const byStack = stacks.map((stack) => judgeStack(subject, predictAll(stack, contexts, subject.site)));
+  const findings = byStack.flatMap((outcome, at) =>
+    at === 0 ? outcome.findings : outcome.findings.map(asSideChannel),
+  );
   findings.push(...judgeVariables(contexts, unique(byStack.flatMap(({ layers }) => layers))));
-  const relevant = isOnOneHost(subject) ? findings.map(withinOneHost) : findings;
+  const relevant = isOnOneHost(job, subject) ? findings.map(withinOneHost) : findings;
   return {
     byStack,
     findings: worstFirst(withAccepted(subject.site, foldFindings([...unreachableHosts(subject), ...relevant]))),
   };
 }
 
-function predictAll(stack: Stack | undefined, contexts: readonly RankContext[], site: Site): StackOutcome {
-  const predictions = settle(
-    contexts.map((context) => (stack ? predictOnHost(stack, context) : predictAnyProgram(context.host, site))),
-  );
-  const outcomes = contexts.flatMap((context, at) => (predictions[at] ? { context, prediction: predictions[at] } : []));
-  const layers = new Set(stack && [stack.name]);
-  for (const outcome of outcomes) for (const layer of stack?.layers?.(outcome) ?? []) layers.add(layer);
-  return { stack, layers: [...layers], outcomes };
-}
-
-/** A library that finds no port may only have been shown too few of them. */
-function predictOnHost(stack: Stack, context: RankContext): Prediction {
-  const prediction = stack.predict(context);
-  const { host } = context;
-  const foundNothing = prediction.transport !== "rdma" && !prediction.rdmaSettings;
-  const sawNoCandidate = prediction.rejected.every(({ why }) => why === "filtered");
-  if (host.devicesComplete || !foundNothing || !sawNoCandidate) return prediction;
-  const reason = "the input does not list every device";
-  return { ...prediction, transport: "unknown", reason, faults: [], assumptions: [`The choice of ports: ${reason}.`] };
-}
-
-function judgeStack({ job, fabric, site, links }: Case, { stack, layers, outcomes }: StackOutcome): Finding[] {
-  const predictions = outcomes.map(({ prediction }) => prediction);
+function judgeStack({ job, fabric, site, links }: Case, predicted: StackPrediction): StackOutcome {
+  const { stack, layers, outcomes, predictions, unpaired } = predicted;
   const ranks = new Map(outcomes.map(({ context }) => [context.host, context.localRanks]));
+  const scene = sceneOf({
+    job,
+    fabric,
+    site,
+    links,
+    stacks: layers,
+    library: stack ? STACK_TITLES[stack.name] : "A job",
+    predictions,
+    unpaired,
+    localRanks: (host) => ranks.get(host),
+    totalRanks: outcomes[0]?.context.totalRanks,
+  });
   const own = [...perHost(predictions, ({ faults }) => faults), ...(stack?.compare?.(outcomes) ?? [])];
-  const library = stack ? STACK_TITLES[stack.name] : "A job";
-  const totalRanks = outcomes[0]?.context.totalRanks;
-  return applyRules(
-    sceneOf({
-      job,
-      fabric,
-      site,
-      links,
-      stacks: layers,
-      library,
-      predictions,
-      localRanks: (host) => ranks.get(host),
-      totalRanks,
-    }),
-    own,
-  );
+  return { ...predicted, stranded: scene.stranded, findings: applyRules(scene, own) };
 }
 
 /** Beside NCCL, MPI usually only starts the ranks, and sending that over TCP is common practice. */
@@ -136,39 +108,23 @@ function asSideChannel(finding: Finding): Finding {
   return finding.cause === "tcp-fallback" ? { ...finding, severity: "note" } : finding;
 }
 
-function isOnOneHost({ job, hosts, placed }: Case): boolean {
-  if (job.hosts.length > 0) return job.hosts.length === 1;
-  const startsRanksHere = job.launcher !== "none" && job.launcher !== "torchrun" && job.launcher !== "srun";
-  return startsRanksHere && placed.size === 1 && hosts[0]?.collectedVia === "local";
-}
-
-/** Ranks of one host talk through shared memory, so the network's faults are worth knowing and no more. */
-function withinOneHost(finding: Finding): Finding {
-  if (finding.cause === "shm-too-small" || finding.cause === "unknown-variable" || finding.severity === "note")
-    return finding;
-  const consequence = `This job stays on one host. On several: ${finding.consequence}`;
-  return { ...finding, consequence, severity: finding.severity === "error" ? "warning" : "note" };
-}
-
 function unreachableHosts({ placed }: Case): Finding[] {
-  return mergeFaults(
-    [...placed.keys()].flatMap(({ name, unreachable }) =>
-      unreachable === undefined
-        ? []
-        : {
-            host: name,
-            fault: {
-              cause: "launcher-failure",
-              severity: "error",
-              message: "The survey got no answer.",
-              evidence: [unreachable.replaceAll(name, "HOST")],
-              consequence:
-                "Nothing is known of these hosts, and a launcher that takes the same way to them fails or hangs.",
-              fix: "See that they are up and let you in without a prompt, or leave them out.",
-              // A refused login is no reason to drain a node.
-              blame: "job",
-            },
-          },
-    ),
-  );
+  const faults: HostFault[] = [];
+  for (const { name, unreachable } of placed.keys()) {
+    if (unreachable !== undefined) faults.push({ host: name, fault: noAnswer(unreachable.replaceAll(name, "HOST")) });
+  }
+  return mergeFaults(faults);
+}
+
+function noAnswer(reason: string): Fault {
+  return {
+    cause: "launcher-failure",
+    severity: "error",
+    message: "The survey got no answer.",
+    evidence: [reason],
+    consequence: "Nothing is known of these hosts, and a launcher that takes the same way to them fails or hangs.",
+    fix: "See that they are up and let you in without a prompt, or leave them out.",
+    // A refused login is no reason to drain a node.
+    blame: "job",
+  };
 }

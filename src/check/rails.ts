@@ -27,13 +27,13 @@ export function summariseRails(fabric: Fabric, taken: ReadonlySet<HostPort>): Ra
     const members = [...groups.values()]
       .sort((a, b) => b.length - a.length)
       .flatMap((alike) => (alike[0] ? { hosts: alike.map(({ host }) => host.name), ...looks(alike[0]) } : []));
-    const last = ports.findLast(({ port }) => isUp(port)) ?? first;
-    const routed = first !== last && fabric.verdict(first, last).routed;
-    const network = !isUp(first.port)
-      ? "no link"
-      : routed
-        ? `routed, as ${fabric.describe(first)}`
-        : fabric.describe(first);
-    return { name, linkLayer: first.port.linkLayer, network, members };
+    return { name, linkLayer: first.port.linkLayer, network: networkOf(fabric, first, ports), members };
   });
+}
+
+function networkOf(fabric: Fabric, first: HostPort, ports: readonly HostPort[]): string {
+  if (!isUp(first.port)) return "no link";
+  const last = ports.findLast(({ port }) => isUp(port)) ?? first;
+  const routed = first !== last && fabric.verdict(first, last).routed;
+  return routed ? `routed, as ${fabric.describe(first)}` : fabric.describe(first);
 }

@@ -3,28 +3,24 @@ import type { Host } from "../model/cluster.js";
 import { append, unique } from "../model/collections.js";
 import { evidenceByHosts } from "../model/findings.js";
 import { foldHostsBriefly } from "../model/hostlist.js";
+import { isRoce } from "../model/ports.js";
 import type { Prediction } from "../model/prediction.js";
 import { STACK_TITLES } from "../model/stack-names.js";
+import { memlockOfRanks } from "../rules/memlock-limit.js";
 import type { Case, Judgement } from "./judge.js";
 
 /** Facts that the rules need, and how to tell that a host's are missing. */
 const GAPS: [string, (prediction: Prediction, subject: Case) => boolean][] = [
-  [
-    "The locked-memory limit",
-    ({ host }, { job }) => host.limits?.memlockBytes === undefined || (job.underSlurm && host.collectedVia === "ssh"),
-  ],
+  ["The locked-memory limit", ({ host }, { job }) => memlockOfRanks(host, job) === undefined],
   [
     "IP addresses and routes",
     ({ host, taken }) => !host.routes && taken.some(({ place }) => place.port.linkLayer === "ethernet"),
   ],
   [
-    "GID tables",
-    ({ taken }) =>
-      taken.some(
-        ({ place }) =>
-          place.port.linkLayer === "ethernet" && place.device.transport !== "iwarp" && !place.port.gidsComplete,
-      ),
+    "The routes beyond the switch ports",
+    ({ host, taken }, { fabric }) => !host.collectedVia && taken.some(({ place }) => fabric.hidesRoutes(place)),
   ],
+  ["GID tables", ({ taken }) => taken.some(({ place }) => !place.port.gidsComplete && isRoce(place))],
   ["Partitions", ({ taken }) => taken.some(({ place }) => place.port.linkLayer === "infiniband" && !place.port.pkeys)],
 ];
 
@@ -35,7 +31,7 @@ export function uncheckedOf(
   stacks: readonly StackInUse[],
   remarks: readonly string[],
 ): string[] {
-  const predictions = byStack.flatMap(({ outcomes }) => outcomes.map(({ prediction }) => prediction));
+  const predictions = byStack.flatMap((outcome) => outcome.predictions);
   const onRdma = predictions.filter(({ transport }) => transport === "rdma");
   const gaps = GAPS.flatMap(([what, isMissing]) => {
     const hosts = unique(onRdma.filter((prediction) => isMissing(prediction, subject)).map(({ host }) => host.name));

@@ -1,4 +1,4 @@
-import { groupBy, unique } from "../model/collections.js";
+import { groupBy } from "../model/collections.js";
 import type { Finding } from "../model/finding.js";
 import { mergeFaults } from "../model/findings.js";
 import type { Job, JobSetting } from "../model/job.js";
@@ -22,11 +22,8 @@ export function judgeVariables(contexts: readonly RankContext[], stacks: readonl
     ...groupBy(same, ({ files }) => files).values(),
   ]);
   const faults = alike.flatMap((members) => {
-    const settings = unique(
-      members
-        .slice(0, 1)
-        .flatMap((context) => stacks.flatMap((stack) => [...STACKS[stack].settings(context).values()])),
-    );
+    const [sample = first] = members;
+    const settings = stacks.flatMap((stack) => [...STACKS[stack].settings(sample).values()]);
     return checkVariables(settings, versions).flatMap((fault) =>
       members.map(({ host }) => ({ host: host.name, fault })),
     );
@@ -48,6 +45,8 @@ function unforwarded(job: Job, contexts: readonly RankContext[], stacks: readonl
     (setting) => matters(setting) && contexts.some((context) => misses(context, setting)),
   );
   if (lost.length === 0) return [];
+  const names = lost.map(({ name }) => name);
+  const [is, it] = lost.length === 1 ? ["is", "it"] : ["are", "them"];
   return [
     {
       cause: "unknown-variable",
@@ -55,10 +54,7 @@ function unforwarded(job: Job, contexts: readonly RankContext[], stacks: readonl
       hosts: contexts
         .filter((context) => lost.some((setting) => misses(context, setting)))
         .map(({ host }) => host.name),
-      message: `${listSome(
-        lost.map(({ name }) => name),
-        4,
-      )} ${lost.length === 1 ? "is" : "are"} set here, but this launch does not forward ${lost.length === 1 ? "it" : "them"} to these hosts.`,
+      message: `${listSome(names, 4)} ${is} set here, but this launch does not forward ${it} to these hosts.`,
       evidence: lost.slice(0, 6).map(describeSetting),
       consequence: "Their ranks run without the setting, and may choose differently from ranks that have it.",
       fix: FORWARDING[job.launcher] ?? "Give the setting in the launch command.",
@@ -69,7 +65,7 @@ function unforwarded(job: Job, contexts: readonly RankContext[], stacks: readonl
 }
 
 const FORWARDING: Partial<Record<Job["launcher"], string>> = {
-  openmpi: `Add -x NAME to mpirun for each.`,
+  openmpi: "Add -x NAME to mpirun for each.",
   srun: "Add each to --export, or use --export=ALL.",
   mpirun_rsh: "Put NAME=VALUE before the program, or add -export.",
   hydra: "Add -genv NAME VALUE for each.",

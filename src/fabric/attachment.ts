@@ -8,6 +8,7 @@ import {
   type Subnet,
   subnetOf,
 } from "../model/address.js";
+import type { Host } from "../model/cluster.js";
 import { memoize } from "../model/collections.js";
 import { type HostPort, interfacesOf } from "../model/ports.js";
 import { UNKNOWN, type Verdict } from "./verdict.js";
@@ -42,13 +43,34 @@ export function attachmentOf(place: HostPort): Attachment {
   }
   if (addresses.length === 0) return { addresses: addressesInGids(place), routes: undefined };
   if (addresses.length > 1) addresses.sort((a, b) => a.ip.family - b.ip.family);
-  if (!place.host.routes) return { addresses, routes: undefined };
+  if (!place.host.routes || usesUnseenTable(place.host, addresses)) return { addresses, routes: undefined };
   const routes: string[] = [];
   for (const { name } of interfaces) {
     // Gateways lead to most peers, so trying them first spares parsing the rest.
-    for (const { to, dev, via } of place.host.routes) if (dev === name) routes[via ? "unshift" : "push"](to);
+    for (const { to, dev, via } of place.host.routes) {
+      if (dev !== name) continue;
+      if (via) routes.unshift(to);
+      else routes.push(to);
+    }
   }
   return { addresses, routes };
+}
+
+/** Plain `ip route` lists the main table alone, while a rule may send the port's traffic to another. */
+function usesUnseenTable({ collectedVia, rules, routes }: Host, addresses: readonly PortAddress[]): boolean {
+  if (collectedVia || !rules || routes?.some(({ table }) => table !== undefined)) return false;
+  return rules.some(({ from, table }) => from && table !== "main" && addresses.some(({ ip }) => covers(from, ip)));
+}
+
+/** The subnet of a port that is cabled to one other, a /30 or /31, and has no route beyond it. */
+export function deadEndOf({ addresses: [address], routes }: Attachment): Subnet | undefined {
+  const subnet = address?.subnet;
+  if (subnet?.family !== 4 || subnet.prefixLength < 30 || !routes) return undefined;
+  const leadsOn = (route: string): boolean => {
+    const target = parseRoute(route);
+    return target?.family === 4 && (target.bits !== subnet.bits || target.prefixLength < subnet.prefixLength);
+  };
+  return routes.some(leadsOn) ? undefined : subnet;
 }
 
 export function parseAddress(text: string): PortAddress | undefined {

@@ -1,9 +1,9 @@
 import { formatIp, formatSubnet, inSubnet, parseSubnet } from "../model/address.js";
-import type { Cluster } from "../model/cluster.js";
-import { memoize } from "../model/collections.js";
+import type { Cluster, Host } from "../model/cluster.js";
+import { groupBy, memoize } from "../model/collections.js";
 import { type HostPort, isUp, portsOf } from "../model/ports.js";
 import type { Site } from "../model/site.js";
-import { type Attachment, attachmentOf, ipVerdict } from "./attachment.js";
+import { type Attachment, attachmentOf, deadEndOf, ipVerdict } from "./attachment.js";
 import { describeInfiniband, infinibandVerdict, OTHER_IPOIB, overloadedManagers } from "./infiniband.js";
 import { measuredVerdicts } from "./measured.js";
 import { groupIntoRails, type Rail } from "./rails.js";
@@ -19,8 +19,11 @@ export class Fabric {
   readonly #railByPort = new Map<HostPort, Rail>();
   readonly #measured: ReturnType<typeof measuredVerdicts>;
   readonly #overloadedManagers: Set<number>;
+  readonly #hosts: readonly Host[];
+  #deadEnds: Map<bigint | undefined, HostPort[]> | undefined;
 
   constructor({ hosts, measurements }: Pick<Cluster, "hosts" | "measurements">, names: Site["rails"] = []) {
+    this.#hosts = hosts;
     this.#measured = measuredVerdicts(measurements?.links ?? []);
     this.#overloadedManagers = overloadedManagers(
       hosts.flatMap((host) => portsOf(host).filter(({ port }) => port.smLid && isUp(port))),
@@ -49,6 +52,18 @@ export class Fabric {
     return this.#railByPort.get(place);
   }
 
+  /**
+   * The port has a link of its own to a switch, and yet the input shows no route through it. Routed RoCE commonly
+   * keeps those routes in a table for each port, which plain `ip route` does not list.
+   */
+  hidesRoutes(place: HostPort): boolean {
+    const subnet = place.host.collectedVia ? undefined : deadEndOf(this.attachment(place));
+    if (!subnet || place.host.routes?.some(({ table }) => table !== undefined)) return false;
+    this.#deadEnds ??= groupBy(this.#hosts.flatMap(portsOf), (other) => deadEndOf(this.attachment(other))?.bits);
+    // Two hosts in one such subnet are cabled back to back.
+    return this.#deadEnds.get(subnet.bits)?.length === 1;
+  }
+
   /** The port's network as an administrator would name it. */
   describe(place: HostPort): string {
     const [address] = this.attachment(place).addresses;
@@ -71,13 +86,20 @@ export class Fabric {
     const layer = a.port.linkLayer;
     if (layer === "unknown" || b.port.linkLayer === "unknown") return UNKNOWN;
     if (layer !== b.port.linkLayer) return OTHER_LINK_LAYER;
-    if (layer === "ethernet") {
-      const unlike = a.device.transport && b.device.transport && a.device.transport !== b.device.transport;
-      return unlike ? OTHER_PROTOCOL : ipVerdict(this.attachment(a), this.attachment(b));
-    }
+    return layer === "ethernet" ? this.#overEthernet(a, b) : this.#overInfiniband(a, b);
+  }
+
+  #overEthernet(a: HostPort, b: HostPort): Verdict {
+    if (a.device.transport && b.device.transport && a.device.transport !== b.device.transport) return OTHER_PROTOCOL;
+    const verdict = ipVerdict(this.attachment(a), this.attachment(b));
+    return verdict.reach === "different" && this.hidesRoutes(a) && this.hidesRoutes(b) ? UNKNOWN : verdict;
+  }
+
+  #overInfiniband(a: HostPort, b: HostPort): Verdict {
     const verdict = infinibandVerdict(a, b);
     if (verdict.leaning !== "same" || !this.#overloadedManagers.has(a.port.smLid ?? 0)) return verdict;
     const { reach } = ipVerdict(this.attachment(a), this.attachment(b));
-    return reach === "different" ? OTHER_IPOIB : reach === "same" ? verdict : UNKNOWN;
+    if (reach === "unknown") return UNKNOWN;
+    return reach === "same" ? verdict : OTHER_IPOIB;
   }
 }

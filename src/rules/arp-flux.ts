@@ -1,4 +1,5 @@
-import { formatSubnet } from "../model/address.js";
+import { formatSubnet, type Subnet } from "../model/address.js";
+import { groupBy, unique } from "../model/collections.js";
 import type { Fault } from "../model/finding.js";
 import { type HostPort, interfaceNamed } from "../model/ports.js";
 import { perHost, type Rule } from "./scene.js";
@@ -7,26 +8,22 @@ import { perHost, type Rule } from "./scene.js";
 export const arpFlux: Rule = ({ onRdma, fabric }) =>
   perHost(onRdma, ({ taken, rdmaCm }) => {
     const exposed = taken.map(({ place }) => place).filter(({ port }) => rdmaCm || port.linkLayer === "ethernet");
-    if (exposed.length < 2) return undefined;
     const subnets = exposed.map((place) => fabric.attachment(place).addresses[0]?.subnet);
-    const bits = subnets.map((subnet) => subnet?.bits);
-    const faults: Fault[] = [];
-    for (const [at, subnet] of subnets.entries()) {
-      const opensGroup = subnet?.family === 4 && bits.lastIndexOf(subnet.bits) > at && bits.indexOf(subnet.bits) === at;
-      if (!opensGroup) continue;
-      const ports = exposed.filter((_, other) => bits[other] === subnet.bits);
-      const fault =
-        ports.some(({ port }) => port.netdev !== ports[0]?.port.netdev) && flux(ports, formatSubnet(subnet));
-      if (fault) faults.push(fault);
-    }
-    return faults;
+    const isRepeated = (subnet: Subnet | undefined, at: number): subnet is Subnet =>
+      subnet?.family === 4 && subnets.some((other, later) => later > at && other?.bits === subnet.bits);
+    const shared = subnets.filter(isRepeated);
+    if (shared.length === 0) return undefined;
+    return [...groupBy(shared, formatSubnet)].flatMap(([name, [subnet]]) => {
+      const ports = exposed.filter((_, at) => subnets[at]?.bits === subnet?.bits);
+      return flux(ports, name) ?? [];
+    });
   });
 
 function flux(ports: HostPort[], subnet: string): Fault | undefined {
   const nics = ports.flatMap(({ host, port }) => interfaceNamed(host, port.netdev) ?? []);
   const sourceRouted = ports[0]?.host.rules?.some(({ from, oif }) => from ?? oif) ?? true;
-  // An interface under a VRF answers only for its own addresses.
-  if (nics.every(({ master }) => master)) return undefined;
+  // An interface under a VRF answers only for its own addresses, and those of a bond count as one.
+  if (unique(nics).length < 2 || nics.every(({ master }) => master)) return undefined;
   const seen = nics.every(({ arp }) => arp?.ignore !== undefined);
   const answersForOthers = nics.some(({ arp }) => arp?.ignore === 0 && !(arp.filter === 1 && sourceRouted));
   const dropsReplies = !sourceRouted && nics.some(({ arp }) => arp?.rpFilter === 1);

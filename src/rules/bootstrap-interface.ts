@@ -4,8 +4,9 @@ import type { Host } from "../model/cluster.js";
 import { disagreement, groupBy } from "../model/collections.js";
 import type { Finding } from "../model/finding.js";
 import { evidenceByHosts } from "../model/findings.js";
+import { interfaceNamed } from "../model/ports.js";
 import { type Comparison, oddOnes } from "./odd-ones.js";
-import type { Rule } from "./scene.js";
+import { hostNames, type Rule } from "./scene.js";
 
 interface Endpoint {
   host: Host;
@@ -23,8 +24,7 @@ interface Obstacle {
 
 export const bootstrapInterface: Rule = ({ predictions, library }) => {
   const endpoints = predictions.flatMap(({ host, bootstrap }): Endpoint[] => {
-    const address =
-      bootstrap?.address ?? host.interfaces?.find(({ name }) => name === bootstrap?.interface)?.addresses?.[0];
+    const address = bootstrap?.address ?? interfaceNamed(host, bootstrap?.interface)?.addresses?.[0];
     const parsed = address && parseAddress(address);
     if (!bootstrap || !parsed) return [];
     const attachment = { addresses: [parsed], routes: host.routes?.map(({ to }) => to) };
@@ -35,14 +35,14 @@ export const bootstrapInterface: Rule = ({ predictions, library }) => {
   if (!found || !first) return [];
   const involved = [...first.peers, ...found.conflicts.flatMap(({ members }) => members)];
   const lines = [...groupBy(involved, ({ interface: name }) => name)].map(
-    ([name, members]) => [`${name}, such as ${members[0]?.address}`, members.map(({ host }) => host.name)] as const,
+    ([name, members]) => [`${name}, such as ${members[0]?.address}`, hostNames(members)] as const,
   );
   const { setting } = first.peers[0];
   const common = commonInterface(endpoints.map(({ host }) => host));
   const finding: Finding = {
     cause: "bootstrap-interface",
     severity: first.conflict.severity,
-    hosts: found.odd.map(({ host }) => host.name),
+    hosts: hostNames(found.odd),
     message: `${library} starts up over interfaces that ${first.conflict.why}.`,
     evidence: evidenceByHosts(lines),
     consequence: `Ranks ${first.conflict.severity === "error" ? "cannot" : "may not"} connect before RDMA is even tried, and the job hangs or times out.`,

@@ -22,7 +22,7 @@ export const deviceMissing: Rule = (scene) => {
   });
 };
 
-export function unmatchedNames({
+function unmatchedNames({
   host,
   filter,
   unmatched = [],

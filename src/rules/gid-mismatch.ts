@@ -1,4 +1,4 @@
-import { ipVerdict } from "../fabric/attachment.js";
+import { type Attachment, ipVerdict } from "../fabric/attachment.js";
 import { gidAddress, gidKind, parseSubnet } from "../model/address.js";
 import { disagreement } from "../model/collections.js";
 import type { Gid } from "../model/device.js";
@@ -7,8 +7,9 @@ import { evidenceByHosts } from "../model/findings.js";
 import { describeGid, gidAt, gidMeaning, type HostPort, isRoce } from "../model/ports.js";
 import type { Prediction } from "../model/prediction.js";
 import { describeSetting } from "../model/setting.js";
+import { peersUseRail } from "./missed-ports.js";
 import { oddOnes } from "./odd-ones.js";
-import { hostsOf, lossOfPort, perHost, type Rule, type Scene, type Taker } from "./scene.js";
+import { hostsOf, lossOfPort, perHost, type Rule, type Scene, type Taker, takersByRail } from "./scene.js";
 
 interface Addressed extends Pick<Taker, "place" | "prediction" | "group"> {
   gid: Gid;
@@ -16,90 +17,110 @@ interface Addressed extends Pick<Taker, "place" | "prediction" | "group"> {
 
 export const gidMismatch: Rule = (scene) => [
   ...perHost(scene.predictions, (prediction) => unusableGids(scene, prediction)),
-  ...[...scene.takers.values()].flatMap((takers) => {
-    const addressed: Addressed[] = [];
-    for (const { place, gidIndex, prediction, group } of takers) {
-      const gid = gidIndex === undefined || !isRoce(place) ? undefined : gidAt(place.port, gidIndex);
-      if (gid) addressed.push({ place, prediction, group, gid });
-    }
+  ...contendersByRail(scene).flatMap((takers) => {
+    const addressed = withGids(takers);
     return unlikeGids(addressed) ?? unroutableGids(scene, addressed) ?? strayGids(scene, addressed) ?? [];
   }),
   ...perHost(scene.onRdma, pinOnInfiniband),
 ];
 
+/** A library that tests its peers' GIDs drops an odd port by itself, and that port's GID is then the one to report. */
+function contendersByRail({ fabric, takers, unpaired }: Scene): (readonly Taker[])[] {
+  const contenders = new Map(takers);
+  for (const [rail, dropped] of takersByRail(fabric, unpaired.keys(), (own) => unpaired.get(own) ?? [])) {
+    const users = takers.get(rail) ?? [];
+    // A rail that no host ends up on may be a spare, unless a pinned index is what spoils it.
+    if (users.length > 0 || dropped[0]?.prediction.gidPin) contenders.set(rail, [...users, ...dropped]);
+  }
+  return [...contenders.values()];
+}
+
+function withGids(takers: readonly Taker[]): Addressed[] {
+  const addressed: Addressed[] = [];
+  for (const { place, gidIndex, prediction, group } of takers) {
+    const gid = gidIndex === undefined || !isRoce(place) ? undefined : gidAt(place.port, gidIndex);
+    if (gid) addressed.push({ place, prediction, group, gid });
+  }
+  return addressed;
+}
+
 function remedy({ gidPin, gidSettings }: Prediction): Pick<Fault, "cause" | "fix" | "settings" | "blame"> {
-  const fix = gidSettings
-    ? "Let the library choose the GID on each host."
-    : gidPin
-      ? "Give each host the index of its RoCE v2 IPv4 entry, which `wireup plan` works out."
-      : "Give the port an IPv4 address, or name the right GID index, which `wireup plan` works out.";
+  const byHand = gidPin
+    ? "Give each host the index of its RoCE v2 IPv4 entry, which `wireup plan` works out."
+    : "Give the port an IPv4 address, or name the right GID index, which `wireup plan` works out.";
+  const fix = gidSettings ? "Let the library choose the GID on each host." : byHand;
   return { cause: "gid-mismatch", fix, settings: gidSettings, blame: "job" };
 }
 
 const pinned = ({ gidPin }: Prediction): string[] => (gidPin ? [describeSetting(gidPin)] : []);
 
+const FATAL = { severity: "error", consequence: "Connecting a queue pair on this port fails." } as const;
+
 function unusableGids(scene: Scene, prediction: Prediction): Fault[] {
-  const empty = (place: HostPort, reason: string): Omit<Fault, "severity" | "consequence"> => ({
-    ...remedy(prediction),
-    message: `The GID that ${scene.library} would use is empty.`,
-    evidence: [
-      ...pinned(prediction),
-      `${place.name}: ${reason}; in use: ${place.port.gids.map(({ index }) => index).join(", ") || "none"}`,
-    ],
-    ports: [place.name],
-  });
-  // An index meant for the RoCE ports also drops the host's InfiniBand ones, and the other way round.
-  const refused = prediction.rejected.filter(
-    ({ why }) => why === "empty-gid" && (prediction.gidPin || prediction.taken.length === 0),
-  );
-  const faults: Fault[] = refused.map(({ place, reason }) => ({
-    ...empty(place, reason),
-    ...lossOfPort(scene, prediction),
-  }));
-  for (const { place, gidIndex } of prediction.transport === "rdma" ? prediction.taken : []) {
-    const gid = gidIndex === undefined ? undefined : gidAt(place.port, gidIndex);
-    const fatal = { severity: "error", consequence: "Connecting a queue pair on this port fails." } as const;
-    if (gidIndex !== undefined && !gid && place.port.gidsComplete)
-      faults.push({ ...empty(place, `GID index ${gidIndex} is empty`), ...fatal });
-    if (gid?.foreign) {
-      faults.push({
-        ...remedy(prediction),
-        ...fatal,
-        message: `The GID that ${scene.library} would use belongs to an interface in another network namespace.`,
-        evidence: [...pinned(prediction), `${place.name}: GID index ${gid.index} is ${describeGid(gid)}`],
-        fix: "Run with the host's network, or give the container an interface of its own on this port.",
-        ports: [place.name],
-      });
+  const { gidPin, transport, taken, rejected } = prediction;
+  const faults: Fault[] = [];
+  for (const { place, why, reason } of rejected) {
+    // An index meant for the RoCE ports also drops the host's InfiniBand ones, and the other way round.
+    if (why === "empty-gid" && (gidPin || taken.length === 0 || peersUseRail(scene, place))) {
+      faults.push({ ...emptyGid(scene, prediction, place, reason), ...lossOfPort(scene, prediction) });
     }
+  }
+  for (const { place, gidIndex } of transport === "rdma" ? taken : []) {
+    if (gidIndex === undefined) continue;
+    const gid = gidAt(place.port, gidIndex);
+    if (gid?.foreign) faults.push(foreignGid(scene, prediction, place, gid));
+    if (!gid && place.port.gidsComplete)
+      faults.push(emptyGid(scene, prediction, place, `GID index ${gidIndex} is empty`));
   }
   return faults;
 }
 
+function emptyGid({ library }: Scene, prediction: Prediction, { name, port }: HostPort, reason: string): Fault {
+  const inUse = port.gids.map(({ index }) => index).join(", ") || "none";
+  return {
+    ...remedy(prediction),
+    ...FATAL,
+    message: `The GID that ${library} would use is empty.`,
+    evidence: [...pinned(prediction), `${name}: ${reason}; in use: ${inUse}`],
+    ports: [name],
+  };
+}
+
+function foreignGid({ library }: Scene, prediction: Prediction, { name }: HostPort, gid: Gid): Fault {
+  return {
+    ...remedy(prediction),
+    ...FATAL,
+    message: `The GID that ${library} would use belongs to an interface in another network namespace.`,
+    evidence: [...pinned(prediction), `${name}: GID index ${gid.index} is ${describeGid(gid)}`],
+    fix: "Run with the host's network, or give the container an interface of its own on this port.",
+    ports: [name],
+  };
+}
+
 function evidenceOn(groups: readonly (readonly Addressed[])[], describe: (gid: Gid) => string): string[] {
-  const lines = groups.flatMap(([first, ...rest]) =>
-    first
-      ? [
-          [
-            `${first.place.name} GID index ${first.gid.index} is ${describe(first.gid)}`,
-            hostsOf([first, ...rest]),
-          ] as const,
-        ]
-      : [],
-  );
-  const [[first] = []] = groups;
-  return [...(first ? pinned(first.prediction) : []), ...evidenceByHosts(lines)];
+  const lines = groups.flatMap((members): [string, string[]][] => {
+    const [first] = members;
+    return first
+      ? [[`${first.place.name} GID index ${first.gid.index} is ${describe(first.gid)}`, hostsOf(members)]]
+      : [];
+  });
+  const prediction = groups[0]?.[0]?.prediction;
+  return [...(prediction ? pinned(prediction) : []), ...evidenceByHosts(lines)];
 }
 
 /** RoCE v1 cannot talk to v2, nor IPv4 to IPv6. */
 function unlikeGids(addressed: Addressed[]): Finding | undefined {
   const typed = addressed.every(({ gid }) => gid.type !== "unknown");
-  const found = disagreement(
-    addressed,
-    ({ gid }) => Number(typed && gid.type === "roce-v1") + (gidKind(gid.gid) === "ipv4" ? 4 : 6),
-  );
+  const found = disagreement(addressed, ({ gid }) => {
+    const isV1 = typed && gid.type === "roce-v1";
+    if (gidKind(gid.gid) === "ipv4") return isV1 ? "v1 IPv4" : "IPv4";
+    return isV1 ? "v1 IPv6" : "IPv6";
+  });
   const [first] = found?.odd ?? [];
   if (!found || !first) return undefined;
-  const fallsBack = first.prediction.peerFallback && first.group !== undefined;
+  const { peerFallback, taken } = first.prediction;
+  const isDropped = !taken.some(({ place }) => place === first.place);
+  const fallsBack = isDropped || (peerFallback && first.group !== undefined);
   return {
     ...remedy(first.prediction),
     severity: fallsBack ? "warning" : "error",
@@ -137,7 +158,7 @@ function strayGids({ fabric }: Scene, addressed: Addressed[]): Finding | undefin
   const hasSibling = ({ place, gid }: Addressed): boolean =>
     place.port.gids.some((other) => other !== gid && other.type === gid.type && !other.gid.startsWith("fe80"));
   if (!addressed.some(hasSibling)) return undefined;
-  const narrowed = ({ place, gid }: Addressed): ReturnType<typeof fabric.attachment> => {
+  const narrowed = ({ place, gid }: Addressed): Attachment => {
     const { addresses, routes } = fabric.attachment(place);
     const own = addresses.filter(({ ip }) => ip.bits === gidAddress(gid.gid).bits);
     const isOtherSubnet = (route: string): boolean =>
@@ -146,7 +167,8 @@ function strayGids({ fabric }: Scene, addressed: Addressed[]): Finding | undefin
   };
   const found = oddOnes(addressed, (a, b) => {
     const verdict = ipVerdict(narrowed(a), narrowed(b));
-    return verdict.reach === "different" ? verdict : verdict.reach === "same" ? "agree" : undefined;
+    if (verdict.reach === "unknown") return undefined;
+    return verdict.reach === "same" ? "agree" : verdict;
   });
   const [first] = found?.conflicts ?? [];
   if (!found || !first) return undefined;

@@ -23,23 +23,23 @@ import { unlikeQos } from "./unlike-qos.js";
 import { unopenableDevice } from "./unopenable-device.js";
 import { versionMismatch } from "./version-mismatch.js";
 
-/** Deeper causes first, since findings of one severity are shown in this order. */
+/** Deeper causes first: a rule sees the findings before it, and those of one severity are shown in this order. */
 const RULES: Rule[] = [
   noRdmaDevice,
   unopenableDevice,
   portDown,
   deviceMissing,
+  gidMismatch,
+  rdmaCmNoAddress,
+  mtuMismatch,
+  linkDegraded,
   subnetMismatch,
   failedLinks,
-  gidMismatch,
   pkeyMismatch,
-  rdmaCmNoAddress,
   memlockLimit,
-  mtuMismatch,
   bootstrapInterface,
   arpFlux,
   leftAlone,
-  linkDegraded,
   unlikeQos,
   versionMismatch,
   shmTooSmall,

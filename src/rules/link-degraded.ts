@@ -1,8 +1,12 @@
-import { disagreement, groupBy } from "../model/collections.js";
+import type { Rail } from "../fabric/rails.js";
+import { disagreement, groupBy, unique } from "../model/collections.js";
+import type { Device } from "../model/device.js";
 import type { Finding } from "../model/finding.js";
 import { mergeFaults } from "../model/findings.js";
-import type { HostPort } from "../model/ports.js";
-import { evidenceOfValues, hostsOf, type Rule, type Taker } from "./scene.js";
+import { type HostPort, works } from "../model/ports.js";
+import type { RejectedPort } from "../model/prediction.js";
+import { peersUseRail } from "./missed-ports.js";
+import { evidenceOfValues, hostsOf, type Rule, type Scene, type Taker } from "./scene.js";
 
 interface Measure {
   /** Larger is better. */
@@ -37,20 +41,36 @@ const MEASURES: Measure[] = [
 const ERROR_COUNTERS = { link_downed: 10, link_error_recovery: 10, symbol_error: 1000, port_rcv_errors: 1000 };
 
 /** Only like adapters on one rail are compared: a slower model, or a slot that is slow on every host, is a design. */
-export const linkDegraded: Rule = ({ takers }) =>
-  [...takers.values()].flatMap((onRail) => [
-    ...[...groupBy(onRail, ({ place }) => place.device.partId ?? place.device.name).values()].flatMap((alike) =>
+export const linkDegraded: Rule = (scene) => {
+  const passedOver = portsPassedOver(scene);
+  return [...scene.takers].flatMap(([rail, takers]) => {
+    const models = groupBy([...takers, ...(passedOver.get(rail) ?? [])], ({ place }) => modelOf(place.device));
+    const slower = [...models.values()].flatMap((alike) =>
       MEASURES.flatMap((measure) => slowerThanPeers(alike, measure) ?? []),
-    ),
-    ...errorCounters(onRail),
-  ]);
+    );
+    return [...slower, ...errorCounters(takers)];
+  });
+};
 
-function slowerThanPeers(alike: Taker[], measure: Measure): Finding | undefined {
+/** Boards of different top speeds share one part id. */
+function modelOf({ boardId, partId, name }: Device): string | number {
+  return boardId ?? partId ?? name;
+}
+
+/** A library that keeps only the fastest ports drops the very one that has slowed down. */
+function portsPassedOver(scene: Scene): Map<Rail | undefined, RejectedPort[]> {
+  const ports = scene.onRdma.flatMap(({ rejected }) =>
+    rejected.filter(({ place, why }) => why === "unsuitable" && works(place) && peersUseRail(scene, place)),
+  );
+  return groupBy(ports, ({ place }) => scene.fabric.railOf(place));
+}
+
+function slowerThanPeers(alike: Pick<Taker, "place">[], measure: Measure): Finding | undefined {
   const found = disagreement(alike, ({ place }) => measure.of(place));
   if (!found) return undefined;
   const usual = found.majority ?? Math.max(...found.groups.map(([value]) => value));
   const slower = found.groups.filter(([value]) => value < usual).flatMap(([, members]) => members);
-  if (!slower[0]) return undefined;
+  if (slower.length === 0) return undefined;
   return {
     cause: "link-degraded",
     severity: "warning",
@@ -59,18 +79,17 @@ function slowerThanPeers(alike: Taker[], measure: Measure): Finding | undefined 
     evidence: evidenceOfValues(found.groups, measure.describe),
     consequence: "Collectives run at the pace of the slowest link.",
     fix: measure.fix,
-    ports: [slower[0].place.name],
+    ports: unique(slower.map(({ place }) => place.name)),
     blame: "node",
   };
 }
 
 function errorCounters(takers: readonly Taker[]): Finding[] {
-  const limits = Object.entries(ERROR_COUNTERS);
   const high = takers
     .filter(({ place }) => place.port.counters)
     .flatMap(({ place }) => {
       const { counters = {} } = place.port;
-      const over = limits.filter(([name, limit]) => Number(counters[name]) >= limit);
+      const over = Object.entries(ERROR_COUNTERS).filter(([name, limit]) => Number(counters[name]) >= limit);
       return over.length > 0 ? { place, text: over.map(([name]) => `${name} ${counters[name]}`).join(", ") } : [];
     });
   // Counters have no time on them, so only a port that stands out from its peers is suspect.

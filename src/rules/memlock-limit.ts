@@ -1,3 +1,5 @@
+import type { Host } from "../model/cluster.js";
+import type { Job } from "../model/job.js";
 import { MIB } from "../model/limits.js";
 import { formatBytes } from "../model/text.js";
 import { perHost, type Rule } from "./scene.js";
@@ -6,12 +8,15 @@ import { perHost, type Rule } from "./scene.js";
 const FATAL_BELOW_BYTES = 4 * MIB;
 const TIGHT_BELOW_BYTES = 1024 * MIB;
 
+/** Slurm gives its tasks limits of their own, which a login does not show. */
+export function memlockOfRanks({ limits, collectedVia }: Host, { underSlurm }: Job): number | "unlimited" | undefined {
+  return underSlurm && collectedVia === "ssh" ? undefined : limits?.memlockBytes;
+}
+
 export const memlockLimit: Rule = ({ onRdma, job }) =>
   perHost(onRdma, ({ host }) => {
-    const limit = host.limits?.memlockBytes;
-    // Slurm gives its tasks limits of their own, which a login does not show.
-    const irrelevant = host.memlockExempt || (job.underSlurm && host.collectedVia === "ssh");
-    if (typeof limit !== "number" || limit >= TIGHT_BELOW_BYTES || irrelevant) return undefined;
+    const limit = memlockOfRanks(host, job);
+    if (typeof limit !== "number" || limit >= TIGHT_BELOW_BYTES || host.memlockExempt) return undefined;
     const fatal = limit < FATAL_BELOW_BYTES;
     const underSlurm = job.underSlurm || host.collectedVia === "srun";
     return {

@@ -9,18 +9,21 @@ import type { Scene } from "./scene.js";
 export function missedPorts(scene: Scene, prediction: Prediction, why: RejectedPort["why"]): RejectedPort[] {
   const lost = prediction.rejected.filter((rejection) => rejection.why === why);
   if (lost.length === 0 || prediction.transport === "unknown") return [];
-  const hasAddress = (place?: HostPort): boolean =>
-    place !== undefined && scene.fabric.attachment(place).addresses.length > 0;
-  const missed = lost.filter(({ place, named }) => {
-    const rail = scene.fabric.railOf(place);
-    const takers = (rail && scene.takers.get(rail)) ?? [];
-    const lead = takers.length * 2 - (rail?.ports.length ?? 0);
-    // With no majority either way, a port that was never given an address like its peer's is a spare.
-    const isSpare = (): boolean => hasAddress(takers[0]?.place) && !hasAddress(place);
-    return named || (takers.length > 0 && (lead > 0 || (lead === 0 && !isSpare())));
-  });
+  const missed = lost.filter(({ place, named }) => named || peersUseRail(scene, place));
   if (missed.length > 0 || prediction.taken.length > 0) return missed;
   // A cable is in a port that waits in INIT, so the others are likely spares.
   const cabled = lost.filter(({ place }) => place.port.state !== "down");
   return cabled.length > 0 ? cabled : lost;
+}
+
+/** Whether the job takes this port's rail on most of the hosts that have it. */
+export function peersUseRail({ fabric, takers }: Scene, place: HostPort): boolean {
+  const rail = fabric.railOf(place);
+  const users = (rail && takers.get(rail)) ?? [];
+  const [peer] = users;
+  if (!rail || !peer) return false;
+  if (users.length * 2 !== rail.ports.length) return users.length * 2 > rail.ports.length;
+  // With no majority either way, a port that was never given an address like its peer's is a spare.
+  const hasAddress = (port: HostPort): boolean => fabric.attachment(port).addresses.length > 0;
+  return hasAddress(place) || !hasAddress(peer.place);
 }

@@ -4,24 +4,28 @@ import { interfaceNamed, mtuOf } from "../model/ports.js";
 import { shellCommand } from "../model/shell.js";
 import { evidenceOfValues, hostsOf, type Rule, type Taker } from "./scene.js";
 
-export const mtuMismatch: Rule = ({ takers }) => [...takers.values()].flatMap((onRail) => differingMtus(onRail) ?? []);
+export const mtuMismatch: Rule = ({ takers }, earlier) => {
+  // A stack that has judged the MTUs itself knows better what follows from them.
+  if (earlier.some(({ cause }) => cause === "mtu-mismatch")) return [];
+  return [...takers.values()].flatMap((onRail) => differingMtus(onRail) ?? []);
+};
 
 function differingMtus(takers: readonly Taker[]): Finding | undefined {
   const found = disagreement(takers, ({ place }) => mtuOf(place));
   if (!found) return undefined;
   const sizes = found.groups.map(([mtu]) => mtu);
-  const largest = found.groups.find(([mtu]) => mtu === (found.majority ?? Math.max(...sizes)))?.[1][0];
-  const odd = found.odd.find((taker) => mtuOf(taker.place) !== (largest && mtuOf(largest.place)));
-  if (!largest || !odd) return undefined;
+  const usualMtu = found.majority ?? Math.max(...sizes);
+  const usual = takers.find(({ place }) => mtuOf(place) === usualMtu);
+  const odd = found.odd.find(({ place }) => mtuOf(place) !== usualMtu);
+  if (!usual || !odd) return undefined;
   const { negotiatesMtu } = odd.prediction;
   const { netdev, linkLayer } = odd.place.port;
   const onInfiniband = linkLayer === "infiniband";
-  const wanted = interfaceNamed(largest.place.host, largest.place.port.netdev)?.mtu;
-  // Adapters of different generations share an InfiniBand fabric, and its subnet manager knows the path's MTU.
-  const severity = negotiatesMtu === false ? "error" : onInfiniband ? "note" : "warning";
+  const wanted = interfaceNamed(usual.place.host, usual.place.port.netdev)?.mtu;
   return {
     cause: "mtu-mismatch",
-    severity,
+    // Adapters of different generations share an InfiniBand fabric, and its subnet manager knows the path's MTU.
+    severity: onInfiniband ? "note" : "warning",
     hosts: hostsOf(found.odd),
     message: "Ports on one rail have different MTUs.",
     evidence: evidenceOfValues(found.groups, (mtu) => `has an active MTU of ${mtu}`),

@@ -4,12 +4,13 @@ import type { Finding } from "../model/finding.js";
 import { gidMeaning, isRoce, portsOf } from "../model/ports.js";
 import { evidenceOfValues, hostsOf, perHost, type Rule, type Scene, type Taker } from "./scene.js";
 
-/** With no job to judge, these are the differences between hosts that break some job or other. */
+/** Differences between hosts that break some job or other. With a job to judge, the other rules say if it is this one. */
 export const oddHost: Rule = (scene) => {
-  if (!scene.alone) return [];
+  if (!scene.alone) return missingAdapters(scene).map((finding) => ({ ...finding, severity: "note" }));
   return [
     ...[...scene.takers].flatMap(([rail, takers]) => [...otherNames(scene, rail, takers), ...otherGidTables(takers)]),
     ...missingAdapters(scene),
+    ...strayPorts(scene),
   ];
 };
 
@@ -52,6 +53,7 @@ function otherNames({ fabric }: Scene, rail: Rail, takers: readonly Taker[]): Fi
 function otherGidTables(takers: readonly Taker[]): Finding[] {
   const found = disagreement(takers, ({ place }) => {
     if (!isRoce(place) || !place.port.gidsComplete) return undefined;
+    if (place.port.gids.some(({ type }) => type === "unknown")) return undefined;
     return place.port.gids.find((gid) => gidMeaning(gid) === "RoCE v2 IPv4")?.index ?? -1;
   });
   if (!found) return [];
@@ -76,9 +78,15 @@ function otherGidTables(takers: readonly Taker[]): Finding[] {
   ];
 }
 
+function usualRails({ takers, onRdma }: Scene): Rail[] {
+  return [...takers].filter(([, members]) => members.length * 2 > onRdma.length).map(([rail]) => rail);
+}
+
 /** A host that has most of its peers' rails has lost the rest. One with few of them is another kind of host. */
-function missingAdapters({ predictions, takers, fabric, onRdma }: Scene): Finding[] {
-  const usual = [...takers].filter(([, members]) => members.length * 2 > onRdma.length).map(([rail]) => rail);
+function missingAdapters(scene: Scene): Finding[] {
+  const { predictions, fabric } = scene;
+  const usual = usualRails(scene);
+  if (usual.every(({ ports }) => ports.length === predictions.length)) return [];
   return perHost(predictions, ({ host }) => {
     if (!host.devicesComplete || portsOf(host).length >= usual.length) return undefined;
     const own = new Set(portsOf(host).map((place) => fabric.railOf(place)));
@@ -92,6 +100,34 @@ function missingAdapters({ predictions, takers, fabric, onRdma }: Scene): Findin
       consequence: "Jobs lose that rail here, and fail if they name it.",
       fix: "See whether the card is still on the PCI bus, and what the kernel log says of it.",
       ports: lacking,
+      blame: "node",
+    };
+  });
+}
+
+/** A port that reaches no other host, while its namesakes on most hosts form a rail that this host is not on. */
+function strayPorts(scene: Scene): Finding[] {
+  const { takers, fabric, unpairable } = scene;
+  const usual = usualRails(scene);
+  // Hosts with no network in common at all have been reported as that.
+  const reported = new Set(unpairable?.odd);
+  return [...takers.values()].flatMap(([only, second]): Finding | [] => {
+    if (!only || second || reported.has(only.prediction)) return [];
+    const { place } = only;
+    const rail = usual.find(({ ports }) => ports[0]?.name === place.name);
+    const [peer] = (rail && takers.get(rail)) ?? [];
+    if (!peer || portsOf(place.host).some((own) => fabric.railOf(own) === rail)) return [];
+    if (peer.place.port.linkLayer !== place.port.linkLayer || fabric.reach(place, peer.place) !== "different")
+      return [];
+    return {
+      cause: "subnet-mismatch",
+      severity: "warning",
+      hosts: [place.host.name],
+      message: "A port is on another network than the port of that name on most hosts.",
+      evidence: [place, peer.place].map((end) => `${end.host.name}: ${end.name} is on ${fabric.describe(end)}`),
+      consequence: "Jobs that use this rail hang when they reach these hosts.",
+      fix: "Check its cable, its switch port and its address.",
+      ports: [place.name],
       blame: "node",
     };
   });

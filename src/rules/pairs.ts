@@ -1,6 +1,8 @@
+import { ipVerdict } from "../fabric/attachment.js";
 import type { Fabric } from "../fabric/fabric.js";
 import { fitsOneNetwork, isApart, type Verdict } from "../fabric/verdict.js";
 import { groupBy } from "../model/collections.js";
+import type { HostPort } from "../model/ports.js";
 import type { Prediction, TakenPort } from "../model/prediction.js";
 import type { Comparison } from "./odd-ones.js";
 
@@ -13,10 +15,31 @@ export interface Conflict {
   refused?: boolean;
 }
 
-const REFUSED: Verdict = { reach: "different", why: "the library will not pair them" };
+const REFUSED: Verdict = { reach: "different", why: "it pairs only ports of one kind and subnet" };
+const OTHER_IPOIB_SUBNET: Verdict = {
+  reach: "unknown",
+  leaning: "different",
+  why: "RDMA CM goes by IP address, and no route joins their IPoIB subnets",
+};
+
+type Judge = (ours: TakenPort, theirs: TakenPort) => Conflict;
+
+/** The ports of two hosts that the library holds to be of one kind, each side in its own order. */
+type Lanes = [readonly TakenPort[], readonly TakenPort[]];
 
 /** Judges the pairs of ports that two hosts are sure to connect. */
 export function comparePairs(fabric: Fabric, a: Prediction, b: Prediction): Comparison<Conflict> {
+  const result = compareTaken(fabric, a, b);
+  return typeof result === "object" && (mayHidePorts(a, b) || mayHidePorts(b, a)) ? undefined : result;
+}
+
+/** Input that lists only some of a host's devices does not show which of them comes first. */
+function mayHidePorts({ host, filter, taken }: Prediction, peer: Prediction): boolean {
+  if (host.devicesComplete || host.devices.length >= peer.host.devices.length) return false;
+  return !filter || taken.length < peer.taken.length;
+}
+
+function compareTaken(fabric: Fabric, a: Prediction, b: Prediction): Comparison<Conflict> {
   const lanes = sharedGroups(a.taken, b.taken);
   const [[ours], [theirs]] = [a.taken, b.taken];
   if (!ours || !theirs) return undefined;
@@ -27,7 +50,7 @@ export function comparePairs(fabric: Fabric, a: Prediction, b: Prediction): Comp
   const judge = (port: TakenPort, partner: TakenPort): Conflict => ({
     ours: port,
     theirs: partner,
-    verdict: fabric.verdict(port.place, partner.place),
+    verdict: a.rdmaCm ? verdictByAddress(fabric, port.place, partner.place) : fabric.verdict(port.place, partner.place),
   });
   if (a.pairing === "reachable") return anyPairMeets(lanes, judge);
   const result = everyPositionMeets(lanes, judge);
@@ -38,7 +61,12 @@ export function comparePairs(fabric: Fabric, a: Prediction, b: Prediction): Comp
   return typeof refusal === "object" ? refusal : result;
 }
 
-type Judge = (ours: TakenPort, theirs: TakenPort) => Conflict;
+/** InfiniBand ports that may well share a fabric still need a route between their addresses under RDMA CM. */
+function verdictByAddress(fabric: Fabric, ours: HostPort, theirs: HostPort): Verdict {
+  const verdict = fabric.verdict(ours, theirs);
+  if (ours.port.linkLayer !== "infiniband" || isApart(verdict)) return verdict;
+  return isApart(ipVerdict(fabric.attachment(ours), fabric.attachment(theirs))) ? OTHER_IPOIB_SUBNET : verdict;
+}
 
 function everyPositionMeets(lanes: Lanes[], judge: Judge): Comparison<Conflict> {
   let known = true;
@@ -80,8 +108,6 @@ export function crossedPair(fabric: Fabric, a: Prediction, b: Prediction): Confl
   }
   return undefined;
 }
-
-type Lanes = [readonly TakenPort[], readonly TakenPort[]];
 
 function sharedGroups(ours: readonly TakenPort[], theirs: readonly TakenPort[]): Lanes[] {
   const isOpen = ({ group }: TakenPort): boolean => group === undefined;

@@ -1,26 +1,43 @@
+import { unique } from "../model/collections.js";
 import type { Fault } from "../model/finding.js";
-import type { HostPort } from "../model/ports.js";
+import { type HostPort, interfaceNamed } from "../model/ports.js";
+import type { Prediction } from "../model/prediction.js";
 import { shellCommand } from "../model/shell.js";
 import { missedPorts } from "./missed-ports.js";
 import { lossOfPort, perHost, type Rule } from "./scene.js";
 
 export const portDown: Rule = (scene) =>
-  perHost(scene.predictions, (prediction) =>
-    missedPorts(scene, prediction, "down").map(({ place }) => ({
+  perHost(scene.predictions, (prediction) => {
+    if (prediction.rejected.length === 0) return undefined;
+    const missed = missedPorts(scene, prediction, "down").map(({ place }) => place);
+    return unique([...missed, ...waitingForManager(prediction)]).map((place) => ({
       ...downPort(place),
       ...lossOfPort(scene, prediction),
-    })),
-  );
+    }));
+  });
+
+/** With no subnet manager, no host has InfiniBand, and the job quietly takes a slower Ethernet port beside it. */
+function waitingForManager({ transport, taken, rejected }: Prediction): HostPort[] {
+  if (transport !== "rdma" || taken.some(({ place }) => place.port.linkLayer !== "ethernet")) return [];
+  const fastestGbps = Math.max(...taken.map(({ place }) => place.port.rateGbps ?? Number.POSITIVE_INFINITY));
+  return rejected
+    .filter(({ why, place }) => why === "down" && lacksManager(place.port) && (place.port.rateGbps ?? 0) > fastestGbps)
+    .map(({ place }) => place);
+}
+
+function lacksManager({ state, linkLayer }: HostPort["port"]): boolean {
+  return state !== "down" && linkLayer !== "ethernet";
+}
 
 /** Why a port is not ACTIVE, as far as its physical state tells. */
-export function downPort({ name, device, port, host }: HostPort): Omit<Fault, "severity" | "consequence"> {
+function downPort({ name, device, port, host }: HostPort): Omit<Fault, "severity" | "consequence"> {
   const state = port.state.toUpperCase();
   const common = {
     evidence: [`${name} is ${state}${port.physicalState ? `, physical state ${port.physicalState}` : ""}`],
     ports: [name],
     blame: "node" as const,
   };
-  if (port.state !== "down" && port.linkLayer !== "ethernet") {
+  if (lacksManager(port)) {
     return {
       ...common,
       cause: "no-subnet-manager",
@@ -30,7 +47,7 @@ export function downPort({ name, device, port, host }: HostPort): Omit<Fault, "s
     };
   }
   const message = "A port that the job would use is not ACTIVE.";
-  const nic = host.interfaces?.find((candidate) => candidate.name === port.netdev);
+  const nic = interfaceNamed(host, port.netdev);
   if (port.linkLayer === "ethernet" && nic?.up === false) {
     const commands = [shellCommand(["sudo", "ip", "link", "set", nic.name, "up"])];
     return { ...common, cause: "port-down", message, fix: `Bring up its interface, ${nic.name}.`, commands };

@@ -10,6 +10,9 @@ import type { Link } from "../model/measurements.js";
 import type { Prediction, TakenPort } from "../model/prediction.js";
 import type { Site } from "../model/site.js";
 import type { StackName } from "../model/stack-names.js";
+import { type OddOnes, oddOnes } from "./odd-ones.js";
+import { type Conflict, comparePairs } from "./pairs.js";
+import { strandedHosts } from "./stranded.js";
 
 export interface SceneFacts {
   job: Job;
@@ -23,6 +26,8 @@ export interface SceneFacts {
   library: string;
   /** One for each host that answered. */
   predictions: readonly Prediction[];
+  /** Ports that are not among the taken only because no peer offers their like. */
+  unpaired: ReadonlyMap<Prediction, readonly TakenPort[]>;
   localRanks(host: Host): number | undefined;
   totalRanks: number | undefined;
 }
@@ -38,6 +43,9 @@ export interface Scene extends SceneFacts {
   onRdma: readonly Prediction[];
   /** The ports that the job takes on each rail. */
   takers: ReadonlyMap<Rail, readonly Taker[]>;
+  /** The hosts whose ports cannot meet those that the library would pair them with. */
+  unpairable: OddOnes<Prediction, Conflict> | undefined;
+  stranded: ReadonlySet<Prediction>;
   /** Whether the job dies of this host's choice. */
   fails(prediction: Prediction): boolean;
 }
@@ -46,29 +54,49 @@ export interface Scene extends SceneFacts {
 export type Rule = (scene: Scene, earlier: readonly Finding[]) => Finding[];
 
 export function sceneOf(facts: SceneFacts): Scene {
-  const onRdma = facts.predictions.filter(({ transport }) => transport === "rdma");
+  const { fabric, predictions, stacks } = facts;
+  const onRdma = predictions.filter(({ transport }) => transport === "rdma");
+  const unpairable = oddOnes(onRdma, (a, b) => comparePairs(fabric, a, b));
+  return {
+    ...facts,
+    alone: stacks.length === 0,
+    onRdma,
+    takers: takersByRail(fabric, onRdma),
+    unpairable,
+    stranded: strandedHosts(predictions, unpairable),
+    fails: failureTest(fabric, onRdma),
+  };
+}
+
+export function takersByRail(
+  fabric: Fabric,
+  predictions: Iterable<Prediction>,
+  portsIn: (prediction: Prediction) => readonly TakenPort[] = ({ taken }) => taken,
+): Map<Rail, Taker[]> {
   const takers = new Map<Rail, Taker[]>();
-  for (const prediction of onRdma) {
-    for (const { place, gidIndex, group, pkey } of prediction.taken) {
-      const rail = facts.fabric.railOf(place);
+  for (const prediction of predictions) {
+    for (const { place, gidIndex, group, pkey } of portsIn(prediction)) {
+      const rail = fabric.railOf(place);
       if (rail) append(takers, rail, { place, gidIndex, group, pkey, prediction });
     }
   }
-  const strict = onRdma.some(({ peerFallback }) => !peerFallback);
+  return takers;
+}
+
+/** A host on TCP fails the job unless its peers on RDMA can meet it there. */
+function failureTest(fabric: Fabric, onRdma: readonly Prediction[]): Scene["fails"] {
+  const peersInsist = onRdma.some(({ peerFallback }) => !peerFallback);
   const protocols = unique(onRdma.map(({ protocol }) => protocol));
-  const targets = onRdma[0]?.taken.flatMap(({ place }) => facts.fabric.attachment(place).addresses) ?? [];
+  const targets = onRdma[0]?.taken.flatMap(({ place }) => fabric.attachment(place).addresses) ?? [];
   // Only the collector lists every routing table.
-  const isCutOff = ({ host: { collectedVia, routes } }: Prediction): boolean =>
+  const isCutOff = ({ collectedVia, routes }: Host): boolean =>
     targets.length > 0 &&
     collectedVia !== undefined &&
     routes?.some(({ to }) => targets.some(({ ip }) => covers(to, ip))) === false;
-  const cannotFallBack = (prediction: Prediction): boolean =>
-    strict ||
-    protocols.some((other) => other !== prediction.protocol) ||
-    (prediction.tcpNeedsRoute === true && isCutOff(prediction));
-  const fails = (prediction: Prediction): boolean =>
-    prediction.transport === "none" || (prediction.transport === "tcp" && cannotFallBack(prediction));
-  return { ...facts, alone: facts.stacks.length === 0, onRdma, takers, fails };
+  return ({ transport, protocol, tcpNeedsRoute, host }) => {
+    if (transport !== "tcp") return transport === "none";
+    return peersInsist || protocols.some((other) => other !== protocol) || (tcpNeedsRoute === true && isCutOff(host));
+  };
 }
 
 /** Runs a test on each host, and merges what it finds. */
@@ -109,9 +137,13 @@ export function hostsOf(takers: readonly Pick<TakenPort, "place">[]): string[] {
   return takers.map(({ place }) => place.host.name);
 }
 
+export function hostNames(predictions: readonly Pick<Prediction, "host">[]): string[] {
+  return predictions.map(({ host }) => host.name);
+}
+
 /** A line of evidence for each value on which the ports of a rail disagree. */
 export function evidenceOfValues<K>(
-  groups: readonly [K, readonly Taker[]][],
+  groups: readonly [K, readonly Pick<TakenPort, "place">[]][],
   describe: (value: K) => string,
 ): string[] {
   return evidenceByHosts(

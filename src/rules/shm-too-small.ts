@@ -1,8 +1,9 @@
+import { MIB } from "../model/limits.js";
 import { formatBytes } from "../model/text.js";
 import { perHost, type Rule } from "./scene.js";
 
 /** Docker's default, which ranks of one host soon fill. */
-const TOO_SMALL_BYTES = 64 * 1024 * 1024;
+const TOO_SMALL_BYTES = 64 * MIB;
 
 export const shmTooSmall: Rule = (scene) =>
   perHost(scene.predictions, ({ host }) => {

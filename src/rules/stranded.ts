@@ -1,26 +1,18 @@
-import type { Prediction, TakenPort } from "../model/prediction.js";
+import type { Prediction } from "../model/prediction.js";
+import type { OddOnes } from "./odd-ones.js";
+import type { Conflict } from "./pairs.js";
 
 /** Hosts that have RDMA ports but no peer to use them with, and so talk TCP to everyone. */
-export function strandedHosts(predictions: readonly Prediction[]): Set<Prediction> {
-  if (predictions.length < 2 || predictions.some(({ transport }) => transport === "unknown" || transport === "none"))
-    return new Set();
-  const onRdma = predictions.filter(({ transport }) => transport === "rdma");
-  const offered = groupHolders(onRdma, () => true);
-  const hasNoPeer = ({ taken }: Prediction): boolean =>
-    onRdma.length === 1 || (!offered.has(undefined) && taken.every(({ group }) => offered.get(group) === 1));
-  const oneProtocol = predictions.every(({ protocol }) => protocol === predictions[0]?.protocol);
-  return new Set(onRdma.filter((prediction) => oneProtocol && prediction.peerFallback && hasNoPeer(prediction)));
-}
-
-/** How many hosts hold each group. */
-export function groupHolders(
+export function strandedHosts(
   predictions: readonly Prediction[],
-  counts: (port: TakenPort) => boolean,
-): Map<string | undefined, number> {
-  const hosts = new Map<string | undefined, number>();
-  for (const { taken } of predictions) {
-    for (const group of new Set(taken.filter(counts).map((port) => port.group)))
-      hosts.set(group, (hosts.get(group) ?? 0) + 1);
-  }
-  return hosts;
+  unpairable: OddOnes<Prediction, Conflict> | undefined,
+): Set<Prediction> {
+  const [first, second] = predictions;
+  const mayFallBack = ({ transport, protocol }: Prediction): boolean =>
+    (transport === "rdma" || transport === "tcp") && protocol === first?.protocol;
+  const onRdma = predictions.filter(({ transport }) => transport === "rdma");
+  if (!second || !predictions.every(mayFallBack)) return new Set();
+  const refused = (unpairable?.conflicts ?? []).filter(({ conflict }) => conflict.refused);
+  const sides = onRdma.length === 1 ? [onRdma] : refused.flatMap(({ members, peers }) => [members, peers]);
+  return new Set(sides.flatMap((side) => (side.length === 1 ? side.filter(({ peerFallback }) => peerFallback) : [])));
 }

@@ -1,43 +1,35 @@
 import { append } from "../model/collections.js";
 import type { Fault, Finding } from "../model/finding.js";
-import { evidenceByHosts, mergeFaults } from "../model/findings.js";
+import { evidenceByHosts } from "../model/findings.js";
 import { gidAt, gidMeaning } from "../model/ports.js";
 import type { Prediction, TakenPort } from "../model/prediction.js";
 import { describeSetting } from "../model/setting.js";
-import { unmatchedNames } from "./device-missing.js";
-import { missedPorts } from "./missed-ports.js";
-import { oddOnes } from "./odd-ones.js";
-import { type Conflict, comparePairs, crossedPair } from "./pairs.js";
-import { downPort } from "./port-down.js";
-import type { Rule, Scene } from "./scene.js";
-import { unopenablePort } from "./unopenable-device.js";
-
-const names = (predictions: readonly Prediction[]): string[] => predictions.map(({ host }) => host.name);
+import type { OddOnes } from "./odd-ones.js";
+import { type Conflict, crossedPair } from "./pairs.js";
+import { hostNames, type Rule, type Scene } from "./scene.js";
+import { causesOfShift } from "./shifted-rails.js";
 
 /** Ports that the library pairs cannot meet: other networks, or other link layers. */
 export const subnetMismatch: Rule = (scene, earlier) => {
   if (earlier.some(({ cause, severity }) => cause === "dapl-provider-mismatch" && severity === "error")) return [];
-  const found = oddOnes(scene.onRdma, (a, b) => comparePairs(scene.fabric, a, b));
+  const found = scene.unpairable;
   if (!found) return crossedRails(scene);
   const findings: Finding[] = [];
-  const plain = found.conflicts.filter(({ members, peers, conflict }) => {
-    const { ours, theirs } = conflict;
-    const shifted = [
-      ...shiftedByLoss(scene, members, peers[0], theirs, conflict),
-      ...shiftedByLoss(scene, peers, members[0], ours, conflict),
-    ];
-    findings.push(...shifted);
-    return shifted.length === 0 && !differInGid(conflict);
+  const plain = found.conflicts.filter((sides) => {
+    const causes = deeperCauses(scene, sides, earlier);
+    findings.push(...causes);
+    return causes.length === 0 && !differInGid(sides.conflict);
   });
   const [first] = plain;
   if (!first) return findings;
   const hostsByLine = new Map<string, string[]>();
   for (const { members, peers, conflict } of plain) {
-    for (const host of names(members)) append(hostsByLine, takes(scene, conflict.ours), host);
-    if (!hostsByLine.has(takes(scene, conflict.theirs))) hostsByLine.set(takes(scene, conflict.theirs), names(peers));
+    for (const host of hostNames(members)) append(hostsByLine, takes(scene, conflict.ours), host);
+    if (!hostsByLine.has(takes(scene, conflict.theirs)))
+      hostsByLine.set(takes(scene, conflict.theirs), hostNames(peers));
   }
   const noMajority = found.odd[0] === first.peers[0];
-  const hosts = names([...(noMajority ? first.peers : []), ...plain.flatMap(({ members }) => members)]);
+  const hosts = hostNames([...(noMajority ? first.peers : []), ...plain.flatMap(({ members }) => members)]);
   return [...findings, { ...mismatch(scene, first.members[0], first.conflict, evidenceByHosts(hostsByLine)), hosts }];
 };
 
@@ -54,9 +46,6 @@ function mismatch(
   const unlike = ours.place.port.linkLayer !== theirs.place.port.linkLayer;
   const fallsBack = refused && prediction.peerFallback;
   const { filter } = prediction;
-  const outcome = refused
-    ? "The job stops when these hosts first talk."
-    : "The job hangs, then aborts with a timeout that names no device.";
   return {
     cause: unlike ? "link-layer-mismatch" : "subnet-mismatch",
     severity: scene.alone || fallsBack || verdict.reach !== "different" ? "warning" : "error",
@@ -64,41 +53,30 @@ function mismatch(
       ? `Hosts have no RDMA network in common: ${verdict.why}.`
       : `${scene.library} ${refused ? "takes" : "pairs"} ports that cannot reach each other: ${verdict.why}.`,
     evidence: [...evidence, ...(filter ? [describeSetting(filter)] : [])],
-    consequence: scene.alone
-      ? "A job that spans them cannot use RDMA."
-      : fallsBack
-        ? "These hosts talk over TCP."
-        : outcome,
+    consequence: consequenceOf(scene, prediction, refused),
     fix: "Give each host its port on one network, which `wireup plan` works out. If none is shared, check the cabling and addresses.",
     ports: [ours.place.name, theirs.place.name],
     blame: "job",
   };
 }
 
-/** A host that lost a port numbers the rest differently, and the loss is then the cause to report. */
-function shiftedByLoss(
+function consequenceOf({ alone }: Scene, { peerFallback }: Prediction, refused: boolean | undefined): string {
+  if (alone) return "A job that spans them cannot use RDMA.";
+  if (!refused) return "The job hangs, then aborts with a timeout that names no device.";
+  return peerFallback ? "These hosts talk over TCP." : "The job stops when these hosts first talk.";
+}
+
+function deeperCauses(
   scene: Scene,
-  hosts: readonly [Prediction, ...Prediction[]],
-  peer: Prediction,
-  peerPort: TakenPort,
-  { verdict, refused }: Conflict,
+  { members, peers, conflict }: OddOnes<Prediction, Conflict>["conflicts"][number],
+  earlier: readonly Finding[],
 ): Finding[] {
-  const [first] = hosts;
-  const lostPeersRail = first.rejected.some(
-    ({ place, why }) => why === "down" && scene.fabric.railOf(place) === scene.fabric.railOf(peerPort.place),
-  );
-  const shifted = first.taken.length < peer.taken.length || lostPeersRail;
-  if (scene.alone || !shifted || (refused && first.peerFallback) || verdict.reach !== "different") return [];
-  const consequence = `${scene.library} pairs the remaining ports with other rails of the peers, so the job fails or hangs.`;
-  return mergeFaults(
-    hosts.flatMap((prediction) =>
-      [
-        ...missedPorts(scene, prediction, "down").map(({ place }) => downPort(place)),
-        ...missedPorts(scene, prediction, "unopenable").map(({ place }) => unopenablePort(place)),
-        ...[unmatchedNames(prediction) ?? []].flat(),
-      ].map((fault) => ({ host: prediction.host.name, fault: { ...fault, severity: "error" as const, consequence } })),
-    ),
-  );
+  const { ours, theirs, verdict, refused } = conflict;
+  if (scene.alone || verdict.reach !== "different" || (refused && members[0].peerFallback)) return [];
+  return [
+    ...causesOfShift(scene, { hosts: members, peer: peers[0], peerPort: theirs.place }, earlier),
+    ...causesOfShift(scene, { hosts: peers, peer: members[0], peerPort: ours.place }, earlier),
+  ];
 }
 
 /** Unlike GIDs on one wire are for the GID rule. */
@@ -128,7 +106,7 @@ function crossedRails(scene: Scene): Finding[] {
   return [
     {
       ...fault,
-      hosts: names(wide),
+      hosts: hostNames(wide),
       severity: sure ? fault.severity : "warning",
       message: `${scene.library} ${sure ? "sends" : "may send"} from one rail to another, but the rails are not connected: ${conflict.verdict.why}.`,
       consequence: sure ? fault.consequence : "If it crosses rails for this job, the job hangs.",

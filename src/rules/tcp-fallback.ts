@@ -1,20 +1,15 @@
 import { portsOf, works } from "../model/ports.js";
 import type { Prediction } from "../model/prediction.js";
-import { perHost, type Rule } from "./scene.js";
-import { strandedHosts } from "./stranded.js";
+import { perHost, type Rule, type Scene } from "./scene.js";
 
 export const tcpFallback: Rule = (scene) => {
-  const stranded = strandedHosts(scene.predictions);
-  return perHost(scene.predictions, (own) => {
-    const prediction =
-      stranded.has(own) && scene.onRdma.length > 1
-        ? { ...own, transport: "tcp" as const, reason: "no peer has a port that the library would pair with these" }
-        : own;
-    if (prediction.transport !== "tcp" || scene.fails(prediction)) return undefined;
-    // Hosts whose only ports are unplugged or unusable are told so by other rules.
-    if (!hasWorkingPort(prediction) && (scene.onRdma.length === 0 || prediction.host.devices.length === 0))
-      return undefined;
-    const { tcpRequested, rdmaSettings, reason } = prediction;
+  const refused = refusedHosts(scene);
+  return perHost(scene.predictions, (prediction) => {
+    const reason = refused.has(prediction)
+      ? "the library will not pair these hosts' ports with the other hosts'"
+      : whyOnTcp(scene, prediction);
+    if (reason === undefined) return undefined;
+    const { tcpRequested, rdmaSettings } = prediction;
     return {
       cause: "tcp-fallback",
       severity: "warning",
@@ -30,6 +25,17 @@ export const tcpFallback: Rule = (scene) => {
   });
 };
 
-function hasWorkingPort({ host }: Prediction): boolean {
-  return portsOf(host).some(works);
+/** Hosts that have RDMA ports, and yet talk TCP to some or all of their peers. */
+function refusedHosts({ unpairable }: Scene): Set<Prediction> {
+  const conflicts = unpairable?.conflicts.filter(({ conflict }) => conflict.refused) ?? [];
+  const refused = new Set(conflicts.flatMap(({ members, peers }) => [...members, ...peers]));
+  return new Set(unpairable?.odd.filter((prediction) => prediction.peerFallback && refused.has(prediction)));
+}
+
+function whyOnTcp(scene: Scene, prediction: Prediction): string | undefined {
+  const { transport, host, reason } = prediction;
+  if (transport !== "tcp" || scene.fails(prediction)) return undefined;
+  // Where no host has a working port, or this one has no device, other rules have said all there is to say.
+  const hasHardware = portsOf(host).some(works) || (scene.onRdma.length > 0 && host.devices.length > 0);
+  return hasHardware ? reason : undefined;
 }

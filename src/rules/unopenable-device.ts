@@ -11,7 +11,7 @@ export const unopenableDevice: Rule = (scene) =>
       .map(({ place }) => ({ ...unopenablePort(place), ...lossOfPort(scene, prediction) })),
   );
 
-export function unopenablePort({ name, host, device }: HostPort): Omit<Fault, "severity" | "consequence"> {
+function unopenablePort({ name, host, device }: HostPort): Omit<Fault, "severity" | "consequence"> {
   const common = { ports: [name], blame: "node" as const };
   if (device.access === "missing") {
     return {

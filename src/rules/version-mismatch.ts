@@ -31,7 +31,10 @@ function byHostValue(
 
 function unlikeLibraries(scene: Scene, stack: StackName): Finding[] {
   const title = STACK_TITLES[stack];
-  const found = byHostValue(scene, (host) => libraryOf(host, stack)?.version?.replace(/^/, `${title} `));
+  const found = byHostValue(scene, (host) => {
+    const version = libraryOf(host, stack)?.version;
+    return version && `${title} ${version}`;
+  });
   if (!found) return [];
   const loaded = scene.predictions.every(({ host }) => libraryOf(host, stack)?.foundBy === "program");
   const rejected = stack === "nccl" && loaded;
@@ -50,38 +53,29 @@ function unlikeLibraries(scene: Scene, stack: StackName): Finding[] {
 }
 
 /** Rolling upgrades are normal, so with a job these are only notes. */
-const UPGRADE = {
-  consequence: "Jobs normally run, but these hosts may behave differently under load.",
-  blame: "node",
-} as const;
+function duringUpgrade({ alone }: Scene): Pick<Finding, "severity" | "consequence" | "blame"> {
+  const consequence = "Jobs normally run, but these hosts may behave differently under load.";
+  return { severity: alone ? "warning" : "note", consequence, blame: "node" };
+}
 
 function unlikeDrivers(scene: Scene): Finding[] {
   const found = byHostValue(scene, ({ ofed }) => ofed);
-  const severity = scene.alone ? "warning" : "note";
-  return found
-    ? [
-        {
-          ...found,
-          ...UPGRADE,
-          severity,
-          message: "Hosts have different RDMA driver packages.",
-          fix: "Install one version everywhere.",
-        },
-      ]
-    : [];
+  if (!found) return [];
+  const message = "Hosts have different RDMA driver packages.";
+  return [{ ...found, ...duringUpgrade(scene), message, fix: "Install one version everywhere." }];
 }
 
-function unlikeFirmware({ takers, alone }: Scene): Finding[] {
-  const boards = groupBy([...takers.values()].flat(), ({ place: { device } }) => device.boardId ?? device.partId);
+function unlikeFirmware(scene: Scene): Finding[] {
+  const boards = groupBy([...scene.takers.values()].flat(), ({ place: { device } }) => device.boardId ?? device.partId);
   return [...boards].flatMap(([board, alike]) => {
     const found = board === undefined ? undefined : disagreement(alike, ({ place }) => place.device.firmware);
+    if (!found) return [];
+    const hosts = unique(hostsOf(found.odd));
     // Adapters that differ in the same way on every host single out no host.
-    const hosts = unique(hostsOf(found?.odd ?? []));
-    if (!found || (hosts.length === new Set(hostsOf(alike)).size && alike.length > hosts.length)) return [];
+    if (hosts.length === new Set(hostsOf(alike)).size && alike.length > hosts.length) return [];
     return {
-      ...UPGRADE,
+      ...duringUpgrade(scene),
       cause: "version-mismatch",
-      severity: alone ? "warning" : "note",
       hosts,
       message: "Adapters of one model run different firmware.",
       evidence: evidenceOfValues(found.groups, (firmware) => `has firmware ${firmware}`),

@@ -1,4 +1,4 @@
-import { formatSubnet, inSubnet, parseIp, parseSubnet } from "../model/address.js";
+import { formatSubnet, gidKind, inSubnet, parseIp, parseSubnet } from "../model/address.js";
 import type { Host } from "../model/cluster.js";
 import type { Interface } from "../model/network.js";
 import { type HostPort, interfacesOf, ipv4AddressesOf, portsOf } from "../model/ports.js";
@@ -14,6 +14,13 @@ export interface LocalAddress {
 
 export function portBehind(host: Host, nic: Interface): HostPort | undefined {
   return portsOf(host).find((place) => interfacesOf(place).includes(nic));
+}
+
+/** A RoCE GID shows an address even on an interface that the input does not tie to the port, such as a macvlan. */
+export function hasIpv4Gid({ port }: HostPort): boolean {
+  return port.gids.some(
+    ({ gid, foreign, netdev }) => !foreign && netdev && netdev !== port.netdev && gidKind(gid) === "ipv4",
+  );
 }
 
 /** In the order of `getifaddrs`. */

@@ -44,3 +44,9 @@ export function screenPorts(
 export function rejectAll(host: Host, reason: string): RejectedPort[] {
   return portsOf(host).map((place) => ({ place, why: "unsuitable", reason }));
 }
+
+/** The P_Key at an index of the port's table: 0 if that entry is empty, and unknown if the table was not seen. */
+export function pkeyAt({ port: { linkLayer, pkeys } }: HostPort, index: number): number | undefined {
+  if (linkLayer !== "infiniband" || !pkeys) return undefined;
+  return pkeys.find((entry) => entry.index === index)?.key ?? 0;
+}

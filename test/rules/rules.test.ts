@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { check } from "../../src/check/check.js";
 import { canonicalGid } from "../../src/model/address.js";
-import { alarms, checked, notes } from "../support/check.js";
+import { alarms, checked, jobWith, notes, planned } from "../support/check.js";
 import {
   dropAddress,
   fit,
@@ -23,6 +24,14 @@ const down = { state: "down" };
 const MIB = 1024 * 1024;
 const memlock = (memlockBytes) => onHost({ limits: { memlockBytes } });
 const pkeys = (...keys) => onPort({ pkeys: keys.map((key, index) => ({ index, key })) });
+const all =
+  (...edits) =>
+  (made, id) => {
+    for (const edit of edits) edit(made, id);
+  };
+const slowEthernet = (made, id) => fit(made, roceAdapter(id, 1, { rateGbps: 25 }));
+const dropIpv4 = all(dropAddress, ({ devices }) => devices[0].ports[0].gids.splice(2));
+const VERBS = { FI_PROVIDER: "verbs" };
 const nccl = (version) => onHost({ libraries: [{ stack: "nccl", version, foundBy: "program" }] });
 const oneSubnet = (arp) =>
   cluster(3, (id) => {
@@ -44,6 +53,13 @@ const RULES = {
       infiniband({ odd: onDevice({ access: "missing" }) }),
       NCCL,
       {},
+      ["error no-rdma-device node3"],
+    ],
+    [
+      "none, whatever else the library then lacks",
+      infiniband({ odd: onHost({ devices: [] }) }),
+      "libfabric",
+      { ...VERBS, FI_VERBS_DEVICE_NAME: "mlx5_0" },
       ["error no-rdma-device node3"],
     ],
     ["devices were not listed", infiniband({ odd: onHost({ devices: [], devicesComplete: undefined }) }), NCCL, {}, []],
@@ -70,6 +86,21 @@ const RULES = {
       ["error port-down node3"],
     ],
     ["INIT", infiniband({ each: onPort({ state: "init" }) }), UCX, {}, [`warning no-subnet-manager ${ALL}`]],
+    [
+      "INIT, beside a slower Ethernet port that the job then takes",
+      infiniband({ each: all(onPort({ state: "init" }), slowEthernet) }),
+      UCX,
+      {},
+      [`warning no-subnet-manager ${ALL}`],
+    ],
+    ["a spare in INIT", infiniband({ rails: 2, each: onPort({ state: "init" }, 1) }), UCX, {}, []],
+    [
+      "a slower spare in INIT beside RoCE",
+      roce({ each: (made, id) => fit(made, ibAdapter(id, 1, { state: "init", rateGbps: 56 })) }),
+      UCX,
+      {},
+      [],
+    ],
     ["a spare on every host", infiniband({ rails: 2, each: onPort(down, 1) }), NCCL, { NCCL_IB_HCA: "mlx5" }, []],
     [
       "a spare that one host has cabled",
@@ -115,6 +146,40 @@ const RULES = {
       { NCCL_SOCKET_IFNAME: "eth0" },
       ["error link-layer-mismatch node3"],
     ],
+    [
+      "RDMA CM from another IPoIB subnet",
+      infiniband({ odd: otherIpoibSubnet }),
+      "libfabric",
+      VERBS,
+      ["warning subnet-mismatch node3"],
+    ],
+    ["another IPoIB subnet under a library that goes by LID", infiniband({ odd: otherIpoibSubnet }), UCX, {}, []],
+    [
+      "no routes on any surveyed host",
+      routedRoce({ each: all(dropRailRoute, onHost({ collectedVia: "ssh" })) }),
+      NCCL,
+      {},
+      [`error subnet-mismatch ${ALL}`],
+    ],
+    ["back-to-back cables, crossed", backToBack(swapNames), UCX, {}, ["error subnet-mismatch node1,node2"]],
+    ["back-to-back cables", backToBack(() => {}), UCX, {}, []],
+    ["a paste of the main routing table alone", routedRoce({ each: dropRailRoute }), NCCL, {}, []],
+    [
+      "a paste whose rules name a table that it lacks",
+      routedRoce({
+        odd: all(dropRailRoute, onHost({ rules: [{ priority: 100, from: "10.1.0.7/32", table: "101" }] })),
+      }),
+      NCCL,
+      {},
+      [],
+    ],
+    [
+      "a paste of one host's second device alone",
+      roce({ rails: 2, odd: all(({ devices }) => devices.shift(), onHost({ devicesComplete: undefined })) }),
+      UCX,
+      {},
+      [],
+    ],
     ["rails kept apart", roce({ rails: 2 }), NCCL, APART, []],
     ["routed rails", routedRoce({ rails: 2 }), NCCL, APART, []],
     ["swapped names on one fabric", infiniband({ rails: 2, odd: swapNames }), NCCL, {}, []],
@@ -144,6 +209,15 @@ const RULES = {
       { NCCL_IB_GID_INDEX: "3" },
       ["warning gid-mismatch node3"],
     ],
+    [
+      "no address under PSM3",
+      roce({ odd: dropIpv4 }),
+      "libfabric",
+      { FI_PROVIDER: "psm3" },
+      ["error gid-mismatch node3"],
+    ],
+    ["the first GID alone, under NCCL", routedRoce({ odd: firstGidAlone }), NCCL, {}, []],
+    ["the first GID alone, under UCX", routedRoce({ each: firstGidAlone }), UCX, {}, []],
     ["a shifted table and no pin", roce({ odd: shiftGids }), NCCL, {}, []],
     ["a pin on InfiniBand", infiniband(), NCCL, { NCCL_IB_GID_INDEX: "3" }, []],
     [
@@ -156,13 +230,48 @@ const RULES = {
   ],
   "mtu-mismatch": [
     ["one RoCE port at 1500", roce({ odd: onPort({ activeMtu: 1024 }) }), UCX, {}, ["warning mtu-mismatch node3"]],
+    [
+      "MVAPICH2 does not negotiate",
+      infiniband({ odd: onPort({ activeMtu: 2048 }) }),
+      "mvapich2",
+      {},
+      ["error mtu-mismatch node3"],
+    ],
+    [
+      "MVAPICH2 with one MTU for all",
+      roce({ odd: onPort({ activeMtu: 1024 }) }),
+      "mvapich2",
+      { MV2_DEFAULT_MTU: "IBV_MTU_1024" },
+      [],
+    ],
+    [
+      "MVAPICH2 falls back to one MTU on unlike adapters",
+      infiniband({ odd: all(onDevice({ name: "mlx4_0", partId: 26428 }), onPort({ activeMtu: 2048, rateGbps: 40 })) }),
+      "mvapich2",
+      {},
+      [],
+    ],
     ["an older InfiniBand adapter", infiniband({ odd: onPort({ activeMtu: 2048 }) }), UCX, {}, []],
     ["rails that differ from each other", roce({ rails: 2, each: onPort({ activeMtu: 1024 }) }), UCX, {}, []],
   ],
   "pkey-mismatch": [
     ["another partition", infiniband({ odd: pkeys(0x8002) }), NCCL, {}, ["error pkey-mismatch node3"]],
     ["limited members only", infiniband({ each: pkeys(0x7fff, 0x8002) }), NCCL, {}, [`error pkey-mismatch ${ALL}`]],
+    ["another key at index 0, under MVAPICH2", reorderedKeys(), "mvapich2", {}, ["error pkey-mismatch node3"]],
+    ["another key at index 0, under openib", reorderedKeys(), "openmpi@1.8.8", {}, ["error pkey-mismatch node3"]],
+    ["openib is given the key", reorderedKeys(), "openmpi@1.8.8", { OMPI_MCA_btl_openib_pkey: "0x8002" }, []],
     ["UCX finds the full membership", infiniband({ each: pkeys(0x7fff, 0x8002) }), UCX, {}, []],
+  ],
+  "rdma-cm-no-address": [
+    [
+      "the first of two rails",
+      roce({ rails: 2, odd: dropIpv4 }),
+      "libfabric",
+      VERBS,
+      ["error rdma-cm-no-address node3"],
+    ],
+    ["the address is on a macvlan", roce({ each: moveAddressToMacvlan }), "libfabric", VERBS, []],
+    ["a spare port without one", roce({ rails: 2, each: dropIpv4 }), "libfabric", VERBS, []],
   ],
   "memlock-limit": [
     ["64 KiB", infiniband({ odd: memlock(65536) }), UCX, {}, ["error memlock-limit node3"]],
@@ -199,12 +308,23 @@ const RULES = {
       ["warning link-degraded node3"],
     ],
     [
-      "a slower model",
-      infiniband({ odd: (made) => onDevice({ partId: 4115 })(made) && onPort({ rateGbps: 56 })(made) }),
+      "so slow that the library drops it",
+      infiniband({ rails: 2, odd: onPort({ rateGbps: 10 }) }),
+      UCX,
+      {},
+      ["warning link-degraded node3"],
+    ],
+    [
+      "a slower board of one chip",
+      infiniband({
+        each: onDevice({ boardId: "MT_0000000223" }),
+        odd: all(onDevice({ boardId: "MT_0000000222" }), onPort({ rateGbps: 50 })),
+      }),
       NCCL,
       {},
       [],
     ],
+    ["a slower model", infiniband({ odd: all(onDevice({ partId: 4115 }), onPort({ rateGbps: 56 })) }), NCCL, {}, []],
     [
       "a switch that rebooted",
       infiniband({ hosts: 4, each: onPort({ counters: { link_downed: "40" } }) }),
@@ -260,7 +380,7 @@ const RULES = {
   ],
   "tcp-fallback": [
     ["switched off", infiniband(), NCCL, { NCCL_IB_DISABLE: "1" }, [`warning tcp-fallback ${ALL}`]],
-    ["a word that reads as 0", infiniband(), NCCL, { NCCL_IB_DISABLE: "0" }, []],
+    ["switched on", infiniband(), NCCL, { NCCL_IB_DISABLE: "0" }, []],
   ],
   "transport-unavailable": [
     ["no transport between hosts", infiniband(), UCX, { UCX_TLS: "sm,self" }, [`error transport-unavailable ${ALL}`]],
@@ -282,6 +402,27 @@ const RULES = {
       {},
       ["warning device-missing node3"],
     ],
+    [
+      "a second rail in another subnet",
+      cluster(3, (id) => host(id, [roceAdapter(id, 0), roceAdapter(id, 1, { subnet: id === 3 ? 9 : 2 })])),
+      "",
+      {},
+      ["warning subnet-mismatch node3"],
+    ],
+    [
+      "storage ports that each have a subnet",
+      infiniband({ each: (made, id) => fit(made, roceAdapter(id, 1, { subnet: 50 + id })) }),
+      "",
+      {},
+      [],
+    ],
+    [
+      "GIDs whose RoCE version was not seen",
+      roce({ odd: ({ devices }) => devices[0].ports[0].gids.map((gid) => Object.assign(gid, { type: "unknown" })) }),
+      "",
+      {},
+      [],
+    ],
     ["a login node", infiniband({ rails: 8, odd: ({ devices }) => devices.splice(1) }), "", {}, []],
     ["storage adapters", infiniband({ each: (made, id) => fit(made, roceAdapter(id, 5)) }), "", {}, []],
   ],
@@ -293,6 +434,38 @@ function addSecondSubnet({ devices, interfaces, routes }) {
   const { gids } = devices[0].ports[0];
   gids.push({ ...gids[3], index: 5 });
   gids[3].gid = canonicalGid("::ffff:10.9.0.3");
+}
+
+function otherIpoibSubnet({ interfaces, routes }) {
+  interfaces[2].addresses = ["10.109.0.3/16"];
+  routes[1].to = "10.109.0.0/16";
+}
+
+function dropRailRoute({ routes }) {
+  routes.pop();
+}
+
+function backToBack(editSecond) {
+  const end = (id, slot) => roceAdapter(id, slot, { address: `10.${slot + 1}.0.${id}/30` });
+  const hosts = cluster(2, (id) => host(id, [end(id, 0), end(id, 1)]));
+  editSecond(hosts.hosts[1]);
+  return hosts;
+}
+
+/** As ibstatus shows a port. */
+function firstGidAlone({ devices }) {
+  const [port] = devices[0].ports;
+  Object.assign(port, { gids: [{ ...port.gids[0], type: "unknown" }], gidsComplete: undefined });
+}
+
+function moveAddressToMacvlan(made) {
+  made.interfaces.push({ ...made.interfaces[2], name: "net1", kind: "other" });
+  dropAddress(made);
+  for (const gid of made.devices[0].ports[0].gids.slice(2)) gid.netdev = "net1";
+}
+
+function reorderedKeys() {
+  return infiniband({ each: pkeys(0x8002, 0x7fff), odd: pkeys(0x7fff, 0x8002) });
 }
 
 describe.each(Object.entries(RULES))("%s", (_rule, cases) => {
@@ -318,8 +491,7 @@ test.each([
 });
 
 test("RDMA CM needs its device node", () => {
-  const verbs = { FI_PROVIDER: "verbs" };
-  expect(alarms(checked(roce({ odd: onHost({ rdmaCm: "denied" }) }), "libfabric", verbs))).toEqual([
+  expect(alarms(checked(roce({ odd: onHost({ rdmaCm: "denied" }) }), "libfabric", VERBS))).toEqual([
     "error device-permission node3",
   ]);
   expect(alarms(checked(roce({ odd: onHost({ rdmaCm: "denied" }) }), UCX))).toEqual([]);
@@ -340,4 +512,33 @@ test("a probe that failed between two hosts counts while the job takes that rail
 test("a library that moves on to the next port is told of the port that it lost", () => {
   const report = checked(roce({ rails: 2, odd: onPort(down) }), "libfabric", { FI_PROVIDER: "verbs" });
   expect(alarms(report)).toEqual(["error port-down node3"]);
+});
+
+test("with a job, an adapter that one host lacks is a note", () => {
+  const report = checked(infiniband({ rails: 4, odd: ({ devices }) => devices.pop() }), NCCL);
+  expect([alarms(report), notes(report)]).toEqual([[], ["note device-missing node3"]]);
+});
+
+test("routes that a paste may hide are listed as not checked", () => {
+  expect(checked(routedRoce({ each: dropRailRoute }), NCCL).unchecked).toContain(
+    "The routes beyond the switch ports of node[1-3]: not in the input.",
+  );
+});
+
+test("a plan gives NCCL each host's index of the partition", () => {
+  expect(planned(reorderedKeys(), NCCL).hosts).toEqual({ node3: { env: { NCCL_IB_PKEY: "1" }, files: {} } });
+});
+
+test("a plan gives MVAPICH2 the MTU that every port has", () => {
+  expect(planned(roce({ odd: onPort({ activeMtu: 1024 }) }), "mvapich2").env).toEqual({
+    MV2_DEFAULT_MTU: "IBV_MTU_1024",
+  });
+});
+
+test("ports that the site file reserves draw a warning only if the job takes them", () => {
+  const found = (env) =>
+    alarms(
+      check(infiniband({ rails: 2 }), jobWith(env), { stacks: [{ name: "nccl" }], site: { leaveAlone: ["mlx5_1"] } }),
+    );
+  expect([found({}), found({ NCCL_IB_HCA: "=mlx5_0" })]).toEqual([[`warning subnet-mismatch ${ALL}`], []]);
 });

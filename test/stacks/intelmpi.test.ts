@@ -67,3 +67,7 @@ test("a small FI_UNIVERSE_SIZE does not make verbs fit a small completion queue,
   expect(result.planned()).toMatchObject({ findings: [], path: "ofi psm3" });
   expect(intel(e810(), { FI_PROVIDER: "verbs" }).findings).toEqual([]);
 });
+
+test.each(["shm:ofi", "ofi", "ofi:ofi"])("I_MPI_FABRICS=%s is not a retired fabric", (I_MPI_FABRICS) => {
+  expect(intel(mellanox, { I_MPI_FABRICS }).findings).toEqual([]);
+});

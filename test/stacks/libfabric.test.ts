@@ -104,7 +104,7 @@ describe("verbs", () => {
     const facts = hosts((id) => [id === 3 ? withAddresses(roceAdapter(id, 0), []) : roceAdapter(id, 0)]);
     const { uses, findings } = ofi(facts);
     expect(uses).toEqual(["mlx5_0:1", "mlx5_0:1", "tcp"]);
-    expect(findings).toEqual(["error transport-unavailable", "warning rdma-cm-no-address"]);
+    expect(findings).toEqual(["error rdma-cm-no-address"]);
   });
 
   test("InfiniBand without IPoIB is unknown, since native addresses may serve", () => {

@@ -261,3 +261,8 @@ test("steering counts adapters where that suffices, and otherwise names them", (
   expect([byCount, byName.env]).toEqual([undefined, { MV2_IBA_HCA: "mlx5_1:mlx5_0" }]);
   expect(byFile.files).toEqual({ "mv2.conf": "10.102.1.1\n10.101.0.1\n" });
 });
+
+test("on Omni-Path a build that was not seen is taken to be the PSM one, which has no model", () => {
+  const prediction = predict("2.3.7", host(1, [ibAdapter(1, 0, { name: "hfi1_0" })]));
+  expect([prediction.transport, prediction.faults]).toEqual(["unknown", []]);
+});

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { alarms, checked } from "../support/check.js";
+import { alarms, checked, planned } from "../support/check.js";
 import { infiniband, onDevice, onHost, onPort, roce } from "../support/clusters.js";
 import { settingsFile } from "../support/hosts.js";
 
@@ -89,4 +89,15 @@ test("under the OFI MTL, hosts must take one provider", () => {
   const found = (more) => alarms(checked(hosts, "openmpi@5.0.11", mca({ pml: "cm", mtl: "ofi", ...more })));
   expect(found()).toEqual(["error transport-unavailable node3"]);
   expect(found({ mtl_ofi_provider_include: "verbs;ofi_rxm" })).toEqual([]);
+});
+
+test("a wrong UCX_NET_DEVICES is mended, and not worked around with openib", () => {
+  expect(planned(infiniband(), "openmpi@4.1.4", { UCX_NET_DEVICES: "mlx5_1:1" }).env).toEqual({
+    UCX_NET_DEVICES: null,
+  });
+});
+
+test("a GPU transport takes UCX over TCP through the gate", () => {
+  const env = { UCX_TLS: "tcp,cuda,sm", ...mca({ pml: "ucx" }) };
+  expect(alarms(checked(infiniband(), "openmpi@5.0.6", env))).toEqual([`warning tcp-fallback ${ALL}`]);
 });

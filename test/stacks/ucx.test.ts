@@ -71,7 +71,7 @@ test("ucx.conf counts from 1.11, loses to the environment, and is cited by line"
 
 test.each([
   ["1.18", ["error subnet-mismatch node3"]],
-  ["1.19", ["warning subnet-mismatch node3"]],
+  ["1.19", ["warning subnet-mismatch node3", "warning tcp-fallback node3"]],
 ])("%s with one host in a subnet that no route leads to", (version, expected) => {
   const hosts = cluster(3, (id) => host(id, [roceAdapter(id, 0, { subnet: id === 3 ? 9 : 1 })]));
   expect(alarms(checked(hosts, `ucx@${version}`))).toEqual(expected);
@@ -101,7 +101,7 @@ test("a small MTU on one host's first rail crosses the rails, unless routes or N
   const hosts = (each = () => {}) =>
     roce({ rails: 2, each: (made) => each(onHost({ collectedVia: "ssh" })(made)), odd: onPort({ activeMtu: 1024 }) });
   const errors = (facts, version, env) => alarms(checked(facts, `ucx@${version}`, env), ["error"]);
-  expect(errors(hosts(), "1.13")).toEqual(["error subnet-mismatch node3"]);
+  expect(errors(hosts(), "1.13")).toEqual(["error mtu-mismatch node3"]);
   expect(errors(hosts(), "1.13", { UCX_NET_DEVICES: "mlx5_0:1" })).toEqual([]);
   expect(errors(hosts(), "1.20")).toEqual([]);
   expect(errors(hosts(onDevice({ pci: { address: "0000:3b:00.0", numaNode: 1 } })), "1.13")).toEqual([]);
@@ -114,4 +114,41 @@ test("falling back to TCP needs a route to the peer's RDMA interface, before 1.2
   expect(errors([management], "1.13")).toEqual(["error port-down node3"]);
   expect(errors([management], "1.20")).toEqual([]);
   expect(errors([management, { to: "0.0.0.0/0", dev: "eth0", via: "10.0.0.254" }], "1.13")).toEqual([]);
+});
+
+test("a host that fails the route test ends on TCP, which no plan takes for a fix", () => {
+  const hosts = cluster(3, (id) => host(id, [roceAdapter(id, 0, { subnet: id === 3 ? 9 : 1 })]));
+  expect(taken(checked(hosts, "ucx@1.19"))).toEqual(["mlx5_0:1", "mlx5_0:1", "tcp"]);
+  expect(planned(hosts, "ucx@1.19", { UCX_NET_DEVICES: "mlx5_0:1" }).env).toEqual({});
+});
+
+test.each([
+  ["1.15", "error"],
+  ["1.19", "warning"],
+])("%s drops one of two rails whose pinned GID is of another kind", (version, severity) => {
+  const hosts = roce({ rails: 2, odd: shiftGids });
+  const pin = { UCX_IB_GID_INDEX: "3" };
+  expect(alarms(checked(hosts, `ucx@${version}`, pin))).toEqual([`${severity} gid-mismatch node3`]);
+  expect(planned(hosts, `ucx@${version}`, pin)).toMatchObject({ env: { UCX_IB_GID_INDEX: null }, costs: [] });
+});
+
+test("a slower first rail is reported as that, and not as crossed cables", () => {
+  const hosts = roce({ rails: 2, odd: onPort({ rateGbps: 50 }) });
+  expect(alarms(checked(hosts, "ucx@1.15"))).toEqual(["warning link-degraded node3"]);
+});
+
+test("crossed cables stay the cause on a host that also has a smaller MTU", () => {
+  const odd = (made) => {
+    onPort({ activeMtu: 1024 })(made);
+    swapNames(made);
+  };
+  expect(alarms(checked(roce({ rails: 2, odd }), "ucx@1.15"), ["error"])).toEqual(["error subnet-mismatch node3"]);
+});
+
+test("UCX_IB_PKEY must be in each host's table, and lack the membership bit", () => {
+  const env = (UCX_IB_PKEY) => ({ UCX_IB_PKEY, UCX_TLS: "rc" });
+  const hosts = infiniband({ odd: onPort({ pkeys: [{ index: 0, key: 0x8002 }] }) });
+  expect(alarms(checked(hosts, "ucx@1.15", env("0x7fff")))).toEqual(["error pkey-mismatch node3"]);
+  expect(alarms(checked(infiniband(), "ucx@1.15", env("0x7fff")))).toEqual([]);
+  expect(planned(infiniband(), "ucx@1.15", env("0xffff")).env).toEqual({ UCX_IB_PKEY: "0x7fff" });
 });

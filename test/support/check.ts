@@ -4,7 +4,7 @@ import { parseStackSpec } from "../../src/model/stack-spec.js";
 import { plan } from "../../src/plan/plan.js";
 
 /** A job on every host whose command line sets `env` for all ranks. */
-function jobWith(env = {}, more = {}) {
+export function jobWith(env = {}, more = {}) {
   const settings = Object.entries(env).map(([name, value]) => ({ name, value, source: "command", reach: "all" }));
   return { ...bareJob(), settings, ...more };
 }

@@ -53,7 +53,7 @@ export function predictIntelOfi(context: RankContext): Prediction {
   return {
     ...prediction,
     ...(nicSetting && prediction.transport === "rdma" && unmodelled(nicSetting)),
-    faults: [...prediction.faults, ...(fabrics && !/^(shm:)?ofi$/.test(fabrics.value) ? [retired(fabrics)] : [])],
+    faults: [...prediction.faults, ...(fabrics && !/^(shm:|ofi:)?ofi$/i.test(fabrics.value) ? [retired(fabrics)] : [])],
     assumptions: guessed
       ? [...prediction.assumptions, "Intel MPI is taken to prefer the provider that is made for the adapter."]
       : prediction.assumptions,

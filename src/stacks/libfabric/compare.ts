@@ -2,6 +2,7 @@ import { disagreement } from "../../model/collections.js";
 import type { Fault, Finding } from "../../model/finding.js";
 import { evidenceByHosts, type HostFault, mergeFaults } from "../../model/findings.js";
 import { type HostPort, ipv4AddressesOf } from "../../model/ports.js";
+import { hasIpv4Gid } from "../addresses.js";
 import type { HostOutcome } from "../stack.js";
 
 /** The provider in a path such as `ch4 ofi verbs;ofi_rxm`. */
@@ -21,7 +22,7 @@ function unlikeAddressFamilies(outcomes: readonly HostOutcome[]): Finding[] {
   for (const { prediction } of outcomes) {
     for (const { place } of providerIn(prediction.path) === "verbs;ofi_rxm" ? prediction.taken : []) {
       const addresses = ipv4AddressesOf(place);
-      if (addresses?.length) othersHaveIpv4 = true;
+      if (addresses?.length || hasIpv4Gid(place)) othersHaveIpv4 = true;
       else if (addresses) lacking.push({ host: place.host.name, fault: lacksIpv4(place) });
     }
   }

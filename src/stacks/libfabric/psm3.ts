@@ -108,7 +108,7 @@ function address(place: HostPort, subnets: string, routed: boolean, rejected: Re
   if (!best) {
     if (!gidsComplete) return { place };
     const reason = subnets === NO_LINK_LOCAL ? "it has no routable RoCE v2 GID" : "PSM3_SUBNETS leaves it out";
-    rejected.push({ place, why: subnets === NO_LINK_LOCAL ? "unsuitable" : "filtered", reason });
+    rejected.push({ place, why: subnets === NO_LINK_LOCAL ? "empty-gid" : "filtered", reason });
     return undefined;
   }
   const group = routed ? `routed ${best.isIpv4 ? "IPv4" : "IPv6"}` : best.subnet;
@@ -137,7 +137,8 @@ function atSpeed(nics: Nic[], wanted: string, rejected: RejectedPort[]): Nic[] {
     const { rateGbps } = place.port;
     if (rateGbps === undefined) return true;
     const permitted = wanted === "max" ? rateGbps === fastest : globMatcher(wanted)?.test(String(rateGbps * 1000));
-    if (permitted === false) rejected.push({ place, why: "filtered", reason: `PSM3_NIC_SPEED is ${wanted}` });
+    const why = wanted === "max" ? "unsuitable" : "filtered";
+    if (permitted === false) rejected.push({ place, why, reason: `PSM3_NIC_SPEED is ${wanted}` });
     return permitted !== false;
   });
 }

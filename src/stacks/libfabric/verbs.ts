@@ -1,8 +1,10 @@
 // prov/verbs/src/verbs_info.c (vrb_getifaddrs, vrb_init_info) under ofi_rxm, which connects through RDMA CM.
+
 import type { Host } from "../../model/cluster.js";
 import { type HostPort, interfacesOf, ipv4AddressesOf, portsOf } from "../../model/ports.js";
 import type { RejectedPort } from "../../model/prediction.js";
 import { driverOf } from "../adapters.js";
+import { hasIpv4Gid } from "../addresses.js";
 import { screenPorts } from "../prediction.js";
 import { pick } from "../settings.js";
 import type { RankContext, Settings } from "../stack.js";
@@ -103,7 +105,7 @@ function interfaceFilter(host: Host, wanted: string): (place: HostPort) => boole
 
 /** Any address counts, even IPv6 link-local. */
 function lacksAddress(place: HostPort): boolean {
-  if (ipv4AddressesOf(place)?.length !== 0) return false;
+  if (ipv4AddressesOf(place)?.length !== 0 || hasIpv4Gid(place)) return false;
   return !interfacesOf(place).some(({ up, addresses = [] }) => up !== false && addresses.length > 0);
 }
 

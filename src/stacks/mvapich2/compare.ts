@@ -1,7 +1,7 @@
 import { disagreement, groupBy } from "../../model/collections.js";
 import type { Fault, Finding } from "../../model/finding.js";
 import { evidenceByHosts, type HostFault, mergeFaults } from "../../model/findings.js";
-import { interfacesOf, isRoce } from "../../model/ports.js";
+import { interfacesOf, isRoce, mtuOf } from "../../model/ports.js";
 import { count } from "../../model/text.js";
 import { type LocalAddress, rdmaAddresses } from "../addresses.js";
 import type { HostOutcome } from "../stack.js";
@@ -20,11 +20,15 @@ export function compare(outcomes: readonly HostOutcome[]): Finding[] {
     .filter(({ prediction }) => prediction.transport === "rdma")
     .map((outcome) => ({ ...outcome, setup: setupOf(outcome.context) }));
   const overCm = running.filter(({ prediction }) => prediction.rdmaCm);
+  const withoutRdmaCm = running.filter(({ prediction }) => !prediction.rdmaCm);
+  const mixed = mixedAdapters(running);
+  const fallsBackToDefaults = mixed.some(({ severity }) => severity === "note");
   return [
     ...mergeFaults([...missingFiles(overCm), ...railOrder(overCm)]),
     ...unequalRails(running),
-    ...routedRoce(running.filter(({ prediction }) => !prediction.rdmaCm)),
-    ...mixedAdapters(running),
+    ...routedRoce(withoutRdmaCm),
+    ...mixed,
+    ...unequalMtus(withoutRdmaCm, fallsBackToDefaults),
   ];
 }
 
@@ -120,6 +124,32 @@ function routedRoce(hosts: Running[]): Finding[] {
       consequence: "Packets leave with a hop limit of 1, so ranks in different subnets hang.",
       fix: "Set MV2_USE_RDMA_CM=1.",
       settings: { MV2_USE_RDMA_CM: "1" },
+      blame: "job",
+    },
+  ];
+}
+
+/** Unless one MTU holds for the whole job, each rank takes its port's and keeps to it (2.3.7 cm_qp_move_to_rtr). */
+function unequalMtus(hosts: Running[], fallsBackToDefaults: boolean): Finding[] {
+  const split = disagreement(hosts, ({ prediction }) => {
+    const mtus = prediction.taken.map(({ place }) => mtuOf(place));
+    return mtus.every((mtu) => mtu !== undefined) ? Math.min(...mtus) : undefined;
+  });
+  if (!split) return [];
+  const smallest = `IBV_MTU_${Math.min(...split.groups.map(([mtu]) => mtu))}`;
+  const isSettled = fallsBackToDefaults || hosts.every(({ setup }) => setup.settings.has("MV2_DEFAULT_MTU"));
+  return [
+    {
+      cause: "mtu-mismatch",
+      severity: isSettled ? "note" : "error",
+      hosts: namesOf(split.odd),
+      message: `The hosts' ports have different MTUs${isSettled ? "" : ", which MVAPICH2 does not negotiate"}.`,
+      evidence: byHosts(split.groups, (mtu) => `the active MTU is ${mtu}`),
+      consequence: isSettled
+        ? "The whole job uses one MTU, which costs the other hosts bandwidth."
+        : "Small messages pass, but large ones are dropped and the job hangs.",
+      fix: `Give every port the same MTU${isSettled ? "" : `, or set MV2_DEFAULT_MTU=${smallest}`}.`,
+      settings: isSettled ? undefined : { MV2_DEFAULT_MTU: smallest },
       blame: "job",
     },
   ];

@@ -1,5 +1,5 @@
 import type { EnvChanges, Fault } from "../../model/finding.js";
-import { type HostPort, mtuOf } from "../../model/ports.js";
+import { FULL_MEMBER, type HostPort, mtuOf } from "../../model/ports.js";
 import { describeSetting, type Setting } from "../../model/setting.js";
 import { count } from "../../model/text.js";
 import { cInteger } from "../settings.js";
@@ -23,7 +23,7 @@ export function limitFaults({ settings }: Setup, ports: readonly HostPort[]): Fa
     return above(/^IBV_MTU_(\d+)$/.exec(value)?.[1], mtu) && `${place.name} has MTU ${mtu}`;
   });
   test("MV2_DEFAULT_PKEY", "pkey-mismatch", "is not in the port's partition table", (value, { name, port }) => {
-    const absent = port.pkeys?.every(({ key }) => ((key ^ cInteger(value)) & 0x7fff) !== 0);
+    const absent = port.pkeys?.every(({ key }) => ((key ^ cInteger(value)) & ~FULL_MEMBER) !== 0);
     return absent && `${name} has ${port.pkeys?.map(({ key }) => `0x${key.toString(16)}`).join(", ")}`;
   });
   test("MV2_DEFAULT_MAX_CQ_SIZE", "resource-exhausted", "is above the adapter's limit", (value, { device }) => {

@@ -1,7 +1,7 @@
 import type { Fault } from "../../model/finding.js";
 import { type HostPort, isRoce, isUp } from "../../model/ports.js";
 import type { Prediction, TakenPort } from "../../model/prediction.js";
-import { predicted, rejectAll } from "../prediction.js";
+import { pkeyAt, predicted, rejectAll } from "../prediction.js";
 import { pick } from "../settings.js";
 import type { RankContext } from "../stack.js";
 import { addressFile, FOLDER_VARIABLE } from "./address-file.js";
@@ -26,7 +26,9 @@ const CHOICE_VARIABLES = [
 
 export function predict(context: RankContext): Prediction {
   const { host } = context;
-  const path = context.library("mvapich2")?.device ?? "ch3:mrail";
+  // Omni-Path and TrueScale adapters are meant for the PSM build.
+  const onPsm = host.devices.some(({ name }) => /^(hfi1|qib|ipath)/.test(name));
+  const path = context.library("mvapich2")?.device ?? (onPsm ? "ch3:psm" : "ch3:mrail");
   if (!path.includes("mrail")) {
     const tcp = path.includes("sock");
     const reason = tcp ? "this build uses sockets only" : "only the verbs build (ch3:mrail) is modelled";
@@ -97,7 +99,7 @@ function connect(setup: Setup, choice: Choice): Verdict {
     pairing:
       addressed.length > 1 ? "reachable" : choice.sharing || cm || choice.portsPerAdapter > 1 ? "position" : "any",
     rdmaCm: cm !== undefined,
-    negotiatesMtu: cm !== undefined || setup.settings.has("MV2_DEFAULT_MTU"),
+    negotiatesMtu: cm !== undefined,
     ...(gidPin && { gidPin, gidSettings: { [GID_INDEX]: null } }),
     faults: [
       ...choice.opening.faults,
@@ -120,7 +122,9 @@ function takenPort(setup: Setup, choice: Choice, cm: CmRails | undefined, place:
   return {
     place,
     reason: choice.sharing ? shared : "local ranks bind to its adapter",
-    ...(gidIndex !== undefined && { gidIndex }),
+    gidIndex,
+    // set_pkey_index. RDMA CM takes the partition of the IPoIB interface.
+    pkey: cm || setup.settings.has("MV2_DEFAULT_PKEY") ? undefined : pkeyAt(place, 0),
   };
 }
 

@@ -22,6 +22,8 @@ export function gidChooser(settings: Settings, { automaticGid }: NcclBehaviour):
       if (gid.foreign || !hasFamily(gid) || (range && !inSubnet(gidAddress(gid.gid), range))) continue;
       if (!hasFamily(current) || (isWanted(gid) && !isWanted(current))) current = gid;
     }
-    return current?.index ?? 0;
+    // Part of a table, such as the one GID that ibstatus prints, may hide a better entry.
+    const isSettled = port.gidsComplete || (hasFamily(current) && isWanted(current));
+    return isSettled ? (current?.index ?? 0) : undefined;
   };
 }

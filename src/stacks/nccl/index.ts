@@ -1,3 +1,4 @@
+import { FULL_MEMBER } from "../../model/ports.js";
 import type { Stack } from "../stack.js";
 import { hcaList } from "./faults.js";
 import { ncclBehaviour } from "./history.js";
@@ -15,6 +16,12 @@ export const nccl: Stack = {
     const named = { NCCL_IB_HCA: hcaList(ports, exactNames) };
     // The order of the list means nothing to NCCL, but the newest can pair RoCE ports by subnet.
     const pairsBySubnet = subnetAware && ports.every(({ port }) => port.linkLayer === "ethernet");
-    return [{ env: named }, pairsBySubnet ? { env: { ...named, NCCL_IB_SUBNET_AWARE_ROUTING: "1" } } : undefined];
+    // NCCL_IB_PKEY is an index, and hosts may hold one partition at different ones.
+    const member = ports[0]?.port.pkeys?.find(({ key }) => key & FULL_MEMBER);
+    return [
+      { env: named },
+      pairsBySubnet ? { env: { ...named, NCCL_IB_SUBNET_AWARE_ROUTING: "1" } } : undefined,
+      member && { env: { ...named, NCCL_IB_PKEY: String(member.index) } },
+    ];
   },
 };

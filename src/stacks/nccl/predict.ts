@@ -4,7 +4,7 @@ import { type HostPort, portsOf } from "../../model/ports.js";
 import type { Pairing, Prediction, TakenPort } from "../../model/prediction.js";
 import { describeSetting } from "../../model/setting.js";
 import { driverOf } from "../adapters.js";
-import { predicted, rejectAll, screenPorts } from "../prediction.js";
+import { pkeyAt, predicted, rejectAll, screenPorts } from "../prediction.js";
 import { undone } from "../settings.js";
 import type { RankContext, Settings } from "../stack.js";
 import { type NcclConfig, ncclConfig } from "./config.js";
@@ -125,7 +125,7 @@ function takePort(place: HostPort, { filter, chooseGid, pkeyIndex }: NcclConfig)
   const { port, device } = place;
   if (port.linkLayer === "ethernet")
     return { place, reason, gidIndex: device.transport === "iwarp" ? undefined : chooseGid(port) };
-  return { place, reason, pkey: port.pkeys && (port.pkeys.find(({ index }) => index === pkeyIndex)?.key ?? 0) };
+  return { place, reason, pkey: pkeyAt(place, pkeyIndex) };
 }
 
 function pairingOf({ subnetAware, crossNic }: NcclConfig): Pairing {

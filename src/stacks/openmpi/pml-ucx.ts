@@ -54,8 +54,11 @@ export function ucxBid(setup: Setup): Bid {
 
 function offersGateTransport({ context }: Setup, found: Prediction, value: string): boolean {
   const gate = componentList({ name: "tls", value, source: "command" });
-  const { permitsTransport } = ucxConfig(context);
-  const offered = [...found.taken.flatMap(({ place }) => transportsOf(place)), ...(found.peerFallback ? ["tcp"] : [])];
+  const { permitsTransport, tls } = ucxConfig(context);
+  // The GPU transports pass the gate too, so a job on GPUs may run UCX over TCP.
+  const onGpus = Boolean(context.host.gpus?.length) || /^[^^]*(cuda|rocm)/.test(tls?.value ?? "");
+  const offered = found.taken.flatMap(({ place }) => transportsOf(place));
+  if (found.peerFallback) offered.push("tcp", ...(onGpus ? ["cuda_ipc", "rocm_ipc"] : []));
   return offered.some((transport) => permitsTransport(transport) && gate.permits(transport));
 }
 

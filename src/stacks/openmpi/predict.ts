@@ -97,6 +97,9 @@ function withoutRdma({ context: { host }, pml, btl }: Setup, ob1: Prediction | u
   const remedy = losers.find(
     ({ remedy, prediction }) => remedy && (prediction?.transport === "rdma" || prediction?.rdmaSettings),
   )?.remedy;
+  // Whether openib could stand in is beside the point when a setting is what kept UCX off the ports.
+  const isKeptOff = Boolean(withdrawn?.filter ?? withdrawn?.rdmaSettings ?? withdrawn?.gidPin ?? withdrawn?.faults[0]);
+  const standIn = isKeptOff ? undefined : ob1;
   return predicted(host, {
     rejected: rejectAll(host, refusal),
     ...ob1,
@@ -107,12 +110,8 @@ function withoutRdma({ context: { host }, pml, btl }: Setup, ob1: Prediction | u
     taken: [],
     peerFallback: ob1?.peerFallback ?? false,
     tcpRequested: ob1?.tcpRequested || withdrawn?.tcpRequested,
-    rdmaSettings: remedy ?? ob1?.rdmaSettings ?? losers.find((bid) => bid.remedy && !bid.prediction)?.remedy,
-    // Why openib could not stand in is beside the point when the settings are what kept UCX off the ports.
-    faults:
-      withdrawn?.filter || withdrawn?.rdmaSettings
-        ? withdrawn.faults
-        : [...(withdrawn?.faults ?? []), ...(ob1?.faults ?? [])],
+    rdmaSettings: remedy ?? standIn?.rdmaSettings ?? losers.find((bid) => bid.remedy && !bid.prediction)?.remedy,
+    faults: [...(withdrawn?.faults ?? []), ...(standIn?.faults ?? [])],
   });
 }
 

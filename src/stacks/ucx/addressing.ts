@@ -25,20 +25,18 @@ export function addressPort(place: HostPort, config: UcxConfig): Addressing | Re
   if (subnetPrefix && prefix && !samePrefix(prefix, subnetPrefix.value)) {
     return { why: "filtered", reason: `its prefix is not ${describeSetting(subnetPrefix)}` };
   }
-  const pkey = partitionOf(port, config);
-  if (pkey === undefined && port.pkeys && config.pkey !== undefined) {
-    return { why: "unsuitable", reason: `it is not in partition 0x${config.pkey.toString(16)} (UCX_IB_PKEY)` };
-  }
-  return { group: prefix && `InfiniBand ${prefix}`, pkey };
+  if (lacksPartition(port, config)) return { why: "unsuitable", reason: "it lacks the partition in UCX_IB_PKEY" };
+  return { group: prefix && `InfiniBand ${prefix}`, pkey: partitionOf(port, config) };
 }
 
-function automaticGid({ gids }: Port, { behaviour, roceSubnets }: UcxConfig): Gid | undefined {
+function automaticGid({ gids, gidsComplete }: Port, { behaviour, roceSubnets }: UcxConfig): Gid | undefined {
   const candidates = gids.filter((gid) => !gid.foreign && (!roceSubnets || isInSubnets(gid, roceSubnets.value)));
-  for (const pattern of behaviour.gidClasses) {
+  // Part of a table, such as the one GID that ibstatus prints, settles the choice only if it holds the best class.
+  for (const pattern of gidsComplete ? behaviour.gidClasses : behaviour.gidClasses.slice(0, 1)) {
     const gid = candidates.find((candidate) => pattern.test(gidMeaning(candidate)));
     if (gid) return gid;
   }
-  return roceSubnets ? undefined : gids[0];
+  return roceSubnets || !gidsComplete ? undefined : gids[0];
 }
 
 function isInSubnets({ gid }: Gid, list: string): boolean {
@@ -69,6 +67,11 @@ function roceGroup(place: HostPort, gid: Gid | undefined, config: UcxConfig): st
 function partitionOf({ pkeys = [] }: Port, { pkey }: UcxConfig): number | undefined {
   const keys = pkeys.map(({ key }) => key).filter((key) => pkey === undefined || (key & ~FULL_MEMBER) === pkey);
   return keys.find((key) => key & FULL_MEMBER) ?? keys[0];
+}
+
+export function lacksPartition(port: Port, config: UcxConfig): boolean {
+  const isChecked = config.pkey !== undefined && port.linkLayer === "infiniband" && port.pkeys !== undefined;
+  return isChecked && partitionOf(port, config) === undefined;
 }
 
 function samePrefix(prefix: string, written: string): boolean {

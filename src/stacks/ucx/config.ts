@@ -17,6 +17,7 @@ export interface UcxConfig {
   gidIndex: number | undefined;
   roceSubnets: Setting | undefined;
   subnetPrefix: Setting | undefined;
+  pkeyPin: Setting | undefined;
   pkey: number | undefined;
   localSubnet: boolean;
   testsRoutes: boolean;
@@ -54,6 +55,7 @@ function readConfig(settings: Settings, behaviour: UcxBehaviour): UcxConfig {
     gidIndex: numberIn(gidPin),
     roceSubnets: subnets?.value && subnets.value !== "all" ? subnets : undefined,
     subnetPrefix: prefix?.value ? prefix : undefined,
+    pkeyPin: numeric(pkey),
     pkey: numberIn(pkey),
     localSubnet: isOn(localSubnet) || mode?.value === "local_subnet",
     testsRoutes: behaviour.reachabilityMode && (mode?.value ?? "route") === "route",

@@ -39,6 +39,8 @@ const ALIASES: Record<string, string[]> = {
   ud_x: ["ud_mlx5"],
   dc: ["dc_mlx5"],
   dc_x: ["dc_mlx5"],
+  cuda: ["cuda_ipc"],
+  rocm: ["rocm_ipc"],
 };
 
 /** Whether `UCX_TLS` lets a transport carry data. */

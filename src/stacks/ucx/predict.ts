@@ -1,5 +1,4 @@
 import type { Host } from "../../model/cluster.js";
-import type { EnvChanges, Fault } from "../../model/finding.js";
 import { type HostPort, interfacesOf, isRoce, mtuOf, portsOf } from "../../model/ports.js";
 import type { Prediction, TakenPort } from "../../model/prediction.js";
 import { describeSetting } from "../../model/setting.js";
@@ -8,6 +7,7 @@ import { undone } from "../settings.js";
 import type { RankContext } from "../stack.js";
 import { addressPort } from "./addressing.js";
 import { type UcxConfig, ucxConfig } from "./config.js";
+import { absentPartition, automaticGidSettings, gidConflict } from "./faults.js";
 import { transportsOf } from "./filters.js";
 
 /** `UCX_MULTI_LANE_MAX_RATIO`. */
@@ -51,7 +51,7 @@ export function predictUcx(context: RankContext): Prediction {
     gidSettings: automaticGidSettings(config),
     gidVariable: "UCX_IB_GID_INDEX",
     settings: config.relevant,
-    faults: gidConflict(config),
+    faults: [...gidConflict(config), ...(transport === "rdma" ? [] : absentPartition(usable, config))],
   });
 }
 
@@ -127,26 +127,4 @@ function unmatchedEntries(host: Host, { devices }: UcxConfig): string[] | undefi
     (entry) =>
       !names.some((name) => devices.matches(entry, name)) && (host.interfacesComplete || !mayBeInterface(host, entry)),
   );
-}
-
-function automaticGidSettings({ gidPin, roceSubnets }: UcxConfig): EnvChanges | undefined {
-  return gidPin ? undone(gidPin, "auto") : roceSubnets && undone(roceSubnets, "all");
-}
-
-/** uct_ib_iface_init_roce_gid_info refuses the two together. */
-function gidConflict(config: UcxConfig): Fault[] {
-  const { gidPin, roceSubnets } = config;
-  if (!gidPin || !roceSubnets) return [];
-  return [
-    {
-      cause: "gid-mismatch",
-      severity: "warning",
-      message: `${gidPin.name} and ${roceSubnets.name} exclude each other.`,
-      evidence: [describeSetting(gidPin), describeSetting(roceSubnets)],
-      consequence: "UCX refuses to open any RoCE port.",
-      fix: `Unset ${gidPin.name}.`,
-      settings: automaticGidSettings(config),
-      blame: "job",
-    },
-  ];
 }

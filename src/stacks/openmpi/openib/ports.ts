@@ -1,6 +1,8 @@
 import { formatSubnet, gidPrefix, inSubnet, parseIp, parseSubnet } from "../../../model/address.js";
-import { gidAt, type HostPort, ipv4AddressesOf, isRoce } from "../../../model/ports.js";
+import { FULL_MEMBER, gidAt, type HostPort, ipv4AddressesOf, isRoce } from "../../../model/ports.js";
 import type { Setting } from "../../../model/setting.js";
+import { hasIpv4Gid } from "../../addresses.js";
+import { pkeyAt } from "../../prediction.js";
 import { pick } from "../../settings.js";
 import type { Settings } from "../../stack.js";
 import { type DeviceFile, idsOf } from "./device-file.js";
@@ -36,7 +38,9 @@ export function addressesOf(mca: Settings, place: HostPort): string[] | undefine
       return ip && subnet && inSubnet(ip, subnet);
     });
   };
-  return ipv4AddressesOf(place)?.filter(
+  const addresses = ipv4AddressesOf(place);
+  if (addresses?.length === 0 && hasIpv4Gid(place)) return undefined;
+  return addresses?.filter(
     (address) => within("ipaddr_include", address) !== false && !within("ipaddr_exclude", address),
   );
 }
@@ -52,13 +56,19 @@ export function whySkipped(
   return lacksPartition(mca, port) ? "its partition table lacks btl_openib_pkey" : undefined;
 }
 
-export function partitionOf(mca: Settings): number {
-  return (integerParameter(mca, "pkey") ?? 0) & 0x7fff;
+function partitionOf(mca: Settings): number {
+  return (integerParameter(mca, "pkey") ?? 0) & ~FULL_MEMBER;
+}
+
+/** The table's own entry, with its membership bit: that of `btl_openib_pkey`, else the first (init_one_device). */
+export function pkeyOf(mca: Settings, place: HostPort): number | undefined {
+  const wanted = partitionOf(mca);
+  return wanted === 0 ? pkeyAt(place, 0) : place.port.pkeys?.find(({ key }) => (key & ~FULL_MEMBER) === wanted)?.key;
 }
 
 export function lacksPartition(mca: Settings, { pkeys }: HostPort["port"]): boolean {
   const wanted = partitionOf(mca);
-  return wanted !== 0 && pkeys?.every(({ key }) => (key & 0x7fff) !== wanted) === true;
+  return wanted !== 0 && pkeys?.every(({ key }) => (key & ~FULL_MEMBER) !== wanted) === true;
 }
 
 /** Peers pair only ports of one transport kind and subnet id (init_one_port, mca_btl_openib_add_procs). */

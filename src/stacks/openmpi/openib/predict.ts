@@ -11,7 +11,7 @@ import {
   FILTERS,
   filtersOf,
   lacksPartition,
-  partitionOf,
+  pkeyOf,
   subnetIdOf,
   whyFiltered,
   whySkipped,
@@ -107,7 +107,6 @@ function withoutPorts(context: RankContext, mca: Settings, skipped: HostPort[], 
 function connectPorts(context: RankContext, mca: Settings, candidates: HostPort[], rejected: RejectedPort[]): Verdict {
   const release = releaseOf(context.version("openmpi"));
   const most = integerParameter(mca, "max_btls") ?? -1;
-  const pkey = partitionOf(mca);
   const taken: TakenPort[] = [];
   let rdmaCm = true;
   let fault: Fault | undefined;
@@ -119,7 +118,7 @@ function connectPorts(context: RankContext, mca: Settings, candidates: HostPort[
     } else if (isManager(manager)) {
       const group = subnetIdOf(mca, release, place);
       const reason = `it is ACTIVE and permitted, and connects through ${manager}`;
-      taken.push({ place, reason, ...(group && { group }), ...(pkey !== 0 && { pkey }) });
+      taken.push({ place, reason, group, pkey: manager === "udcm" ? pkeyOf(mca, place) : undefined });
       rdmaCm &&= manager === "rdmacm";
     } else {
       rejected.push({ place, why: "unsuitable", reason: OBSTACLES[manager] });

@@ -1,0 +1,18 @@
+import type { Finding } from "../model/finding.js";
+import type { Job } from "../model/job.js";
+import type { JobHosts } from "./job-hosts.js";
+
+export function isOnOneHost(job: Job, { placed }: JobHosts): boolean {
+  if (job.hosts.length > 0) return job.hosts.length === 1;
+  const startsRanksHere = job.launcher !== "none" && job.launcher !== "torchrun" && job.launcher !== "srun";
+  const [only] = placed.keys();
+  return startsRanksHere && placed.size === 1 && only?.collectedVia === "local";
+}
+
+/** Ranks of one host talk through shared memory, so the network's faults are worth knowing and no more. */
+export function withinOneHost(finding: Finding): Finding {
+  if (finding.cause === "shm-too-small" || finding.cause === "unknown-variable" || finding.severity === "note")
+    return finding;
+  const consequence = `This job stays on one host. On several: ${finding.consequence}`;
+  return { ...finding, consequence, severity: finding.severity === "error" ? "warning" : "note" };
+}

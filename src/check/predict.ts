@@ -1,0 +1,49 @@
+import type { Prediction } from "../model/prediction.js";
+import type { Site } from "../model/site.js";
+import type { StackName } from "../model/stack-names.js";
+import type { HostOutcome, RankContext, Stack } from "../stacks/stack.js";
+import { predictAnyProgram } from "./any-program.js";
+import { type Settlement, settle } from "./settle.js";
+
+export interface StackPrediction extends Settlement {
+  /** Absent when the cluster is judged alone. */
+  stack: Stack | undefined;
+  /** The stack and the layers below it. */
+  layers: StackName[];
+  outcomes: HostOutcome[];
+}
+
+/** What one stack does on every host, once each has seen what its peers offer. */
+export function predictAll(stack: Stack | undefined, contexts: readonly RankContext[], site: Site): StackPrediction {
+  const { predictions, unpaired } = settle(
+    contexts.map((context) => (stack ? predictOnHost(stack, context) : predictAnyProgram(context.host, site))),
+  );
+  const outcomes = contexts.flatMap((context, at) => (predictions[at] ? { context, prediction: predictions[at] } : []));
+  const layers = new Set(stack && [stack.name]);
+  for (const outcome of outcomes) for (const layer of stack?.layers?.(outcome) ?? []) layers.add(layer);
+  return { stack, layers: [...layers], outcomes, predictions, unpaired };
+}
+
+function predictOnHost(stack: Stack, context: RankContext): Prediction {
+  const prediction = stack.predict(context);
+  if (prediction.transport === "rdma") return prediction;
+  const { devices, devicesComplete } = context.host;
+  if (!devicesComplete) return withUnseenDevices(prediction);
+  return devices.length > 0 ? prediction : withoutDevices(prediction);
+}
+
+/** A library that finds no port may only have been shown too few of them. */
+function withUnseenDevices(prediction: Prediction): Prediction {
+  const sawCandidate = prediction.rejected.some(({ why }) => why !== "filtered");
+  if (prediction.rdmaSettings || sawCandidate) return prediction;
+  const reason = "the input does not list every device";
+  return { ...prediction, transport: "unknown", reason, faults: [], assumptions: [`The choice of ports: ${reason}.`] };
+}
+
+/** On a host with no device at all, no name can match and no provider can start, and that is one fault. */
+function withoutDevices(prediction: Prediction): Prediction {
+  const faults = prediction.faults.filter(
+    ({ cause }) => cause !== "device-missing" && cause !== "transport-unavailable",
+  );
+  return { ...prediction, faults };
+}

@@ -1,0 +1,44 @@
+import type { Finding } from "../model/finding.js";
+import { type HostPort, portsOf } from "../model/ports.js";
+import type { Prediction } from "../model/prediction.js";
+import type { Scene } from "./scene.js";
+
+/** One side of a conflict: hosts that choose alike, and the peer's port that they fail to meet. */
+export interface Side {
+  hosts: readonly [Prediction, ...Prediction[]];
+  peer: Prediction;
+  peerPort: HostPort;
+}
+
+/**
+ * A host that loses a port, or ranks it lower, numbers its rails unlike its peers. The cabling is then sound, and the
+ * cause to report is what an earlier rule found on that port, now as fatal.
+ */
+export function causesOfShift(scene: Scene, side: Side, earlier: readonly Finding[]): Finding[] {
+  const { lost, demoted } = displacedPorts(scene, side);
+  const onSide = new Set(side.hosts.map(({ host }) => host.name));
+  const consequence = `${scene.library} then pairs these hosts' ports with other rails of the peers, so the job fails or hangs.`;
+  return earlier.flatMap((finding): Finding | [] => {
+    const { cause, severity, ports = [] } = finding;
+    const hosts = finding.hosts.filter((host) => onSide.has(host));
+    if (severity === "note" || hosts.length === 0) return [];
+    const isDemoted = demoted !== undefined && ports.includes(demoted);
+    // That a smaller MTU crosses the rails was run with UCX 1.13. That a lower rate does is only likely.
+    if (isDemoted && cause === "link-degraded") return finding;
+    const isCause = (isDemoted && cause === "mtu-mismatch") || ports.some((port) => lost.includes(port));
+    return isCause ? { ...finding, hosts, severity: "error", consequence } : [];
+  });
+}
+
+function displacedPorts(
+  { fabric }: Scene,
+  { hosts: [{ host, taken, rejected, unmatched = [] }], peer, peerPort }: Side,
+): { lost: string[]; demoted?: string } {
+  const counterpart = portsOf(host).find((place) => fabric.railOf(place) === fabric.railOf(peerPort));
+  const unusable = rejected.filter(({ why }) => why !== "filtered").map(({ place }) => place);
+  if (taken.length < peer.taken.length || (counterpart && unusable.includes(counterpart))) {
+    return { lost: [...unusable.map(({ name }) => name), ...unmatched] };
+  }
+  const keepsItsPlace = counterpart && portsOf(host).indexOf(counterpart) === portsOf(peer.host).indexOf(peerPort);
+  return { lost: [], demoted: keepsItsPlace ? counterpart.name : undefined };
+}
