@@ -9,6 +9,7 @@ import type { Setting } from "../model/setting.js";
 import type { StackName } from "../model/stack-names.js";
 import type { StackSpec } from "../model/stack-spec.js";
 import { STACKS } from "../stacks/index.js";
+import { overlay, withChanges } from "../stacks/settings.js";
 import type { RankContext, Settings } from "../stacks/stack.js";
 
 export interface Circumstances {
@@ -68,14 +69,8 @@ function isLaunchHost({ name, hostname = name }: Host, { launchHost }: Job): boo
 }
 
 function environmentOf(host: Host, fromJob: readonly Setting[], planned: EnvChanges): Settings {
-  const env = new Map<string, Setting>();
-  for (const [name, value] of Object.entries(host.env ?? {})) env.set(name, { name, value, source: "host" });
-  for (const setting of fromJob) env.set(setting.name, setting);
-  for (const [name, value] of Object.entries(planned)) {
-    if (value === null) env.delete(name);
-    else env.set(name, { name, value, source: "plan" });
-  }
-  return env;
+  const atLogin = Object.entries(host.env ?? {}).map(([name, value]): Setting => ({ name, value, source: "host" }));
+  return withChanges(overlay(atLogin, fromJob), planned);
 }
 
 /** What the survey found of a library describes it only while `--stack` names no other release. */

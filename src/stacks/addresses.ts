@@ -1,5 +1,6 @@
-import { formatSubnet, gidKind, inSubnet, parseIp, parseSubnet } from "../model/address.js";
+import { formatSubnet, gidAddress, gidKind, inSubnet, parseIp, parseSubnet, type Subnet } from "../model/address.js";
 import type { Host } from "../model/cluster.js";
+import type { Gid } from "../model/device.js";
 import type { Interface } from "../model/network.js";
 import { type HostPort, interfacesOf, ipv4AddressesOf, portsOf } from "../model/ports.js";
 
@@ -30,9 +31,32 @@ export function rdmaAddresses(host: Host): LocalAddress[] {
     return (nic.addresses ?? []).flatMap((text) => {
       const subnet = parseSubnet(text);
       if (!place || subnet?.family !== 4) return [];
-      return { address: text.replace(/\/.*/, ""), subnet: formatSubnet(subnet), interface: nic.name, place };
+      return { address: bareAddress(text), subnet: formatSubnet(subnet), interface: nic.name, place };
     });
   });
+}
+
+/** The subnet of the address that a RoCE GID stands for, where the input shows its prefix length. */
+export function subnetOfGid(place: HostPort, { gid }: Gid): Subnet | undefined {
+  const ip = gidAddress(gid);
+  return interfacesOf(place)
+    .flatMap(({ addresses = [] }) => addresses.flatMap((text) => parseSubnet(text) ?? []))
+    .find((subnet) => inSubnet(ip, subnet));
+}
+
+/** Both are text, as in `10.1.0.7/24` and `10.1.0.0/16`. The address's own prefix length does not count. */
+export function isWithin(address: string, network: string): boolean {
+  const [ip, subnet] = [parseIp(bareAddress(address)), parseSubnet(network)];
+  return ip !== undefined && subnet !== undefined && inSubnet(ip, subnet);
+}
+
+function bareAddress(address: string): string {
+  return address.replace(/\/.*/, "");
+}
+
+/** The host's interfaces, if the input shows them all and the addresses of each. */
+export function allInterfaces({ interfaces, interfacesComplete }: Host): Interface[] | undefined {
+  return interfacesComplete && interfaces?.every(({ addresses }) => addresses) ? interfaces : undefined;
 }
 
 /** Whether the input shows the addresses of every port, so that any other address is on none of them. */
@@ -44,11 +68,10 @@ export function showsAllAddresses(host: Host): boolean {
 export function locateAddress(host: Host, address: string): LocalAddress | "foreign" | "not-rdma" | undefined {
   const found = rdmaAddresses(host).find((local) => local.address === address);
   if (found) return found;
-  if (host.interfaces?.some(({ addresses }) => addresses?.some((text) => text.split("/")[0] === address))) {
+  if (host.interfaces?.some(({ addresses }) => addresses?.some((text) => bareAddress(text) === address))) {
     return showsAllAddresses(host) ? "not-rdma" : undefined;
   }
-  const allSeen = host.interfacesComplete && host.interfaces?.every(({ addresses }) => addresses);
-  return allSeen || showsAllAddresses(host) ? "foreign" : undefined;
+  return allInterfaces(host) || showsAllAddresses(host) ? "foreign" : undefined;
 }
 
 /** The interface through which a connection with no source address leaves: longest prefix, lowest metric, first. */

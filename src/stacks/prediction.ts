@@ -2,10 +2,11 @@ import type { Host } from "../model/cluster.js";
 import { canOpen, type HostPort, isUp, portsOf } from "../model/ports.js";
 import type { Prediction, RejectedPort } from "../model/prediction.js";
 
-type Essentials = Pick<Prediction, "path" | "transport" | "reason">;
+/** What a model has worked out about a host, short of the path that its caller knows. */
+export type Conclusion = Pick<Prediction, "transport" | "reason"> & Partial<Prediction>;
 
 /** Fills in the parts of a prediction that a model has nothing to say about. */
-export function predicted(host: Host, parts: Essentials & Partial<Prediction>): Prediction {
+export function predicted(host: Host, parts: Conclusion & Pick<Prediction, "path">): Prediction {
   return {
     host,
     taken: [],
@@ -17,6 +18,17 @@ export function predicted(host: Host, parts: Essentials & Partial<Prediction>): 
     assumptions: [],
     ...parts,
   };
+}
+
+/** A prediction in which one reason keeps the library off every port. */
+export function withoutRdma(host: Host, parts: Conclusion & Pick<Prediction, "path">): Prediction {
+  return predicted(host, { rejected: rejectAll(host, parts.reason), ...parts });
+}
+
+/** For a path that has no model. `what` is the subject of a sentence, such as `the uct BTL`. */
+export function unmodelled(host: Host, path: string, what: string): Prediction {
+  const reason = `${what} is not modelled`;
+  return predicted(host, { path, transport: "unknown", reason, assumptions: [`The choice of ports: ${reason}.`] });
 }
 
 /**
@@ -40,13 +52,20 @@ export function screenPorts(
   return { usable, rejected };
 }
 
+/** Moves the ports for which `objection` gives a reason to `rejected`, and returns the rest. */
+export function sift(
+  ports: readonly HostPort[],
+  rejected: RejectedPort[],
+  objection: (place: HostPort) => string | undefined,
+): HostPort[] {
+  return ports.filter((place) => {
+    const reason = objection(place);
+    if (reason) rejected.push({ place, why: "unsuitable", reason });
+    return !reason;
+  });
+}
+
 /** For a prediction in which no port is used, whatever its state. */
 export function rejectAll(host: Host, reason: string): RejectedPort[] {
   return portsOf(host).map((place) => ({ place, why: "unsuitable", reason }));
-}
-
-/** The P_Key at an index of the port's table: 0 if that entry is empty, and unknown if the table was not seen. */
-export function pkeyAt({ port: { linkLayer, pkeys } }: HostPort, index: number): number | undefined {
-  if (linkLayer !== "infiniband" || !pkeys) return undefined;
-  return pkeys.find((entry) => entry.index === index)?.key ?? 0;
 }

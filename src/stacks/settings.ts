@@ -1,5 +1,6 @@
 import type { SettingsFile } from "../model/cluster.js";
 import { memoize } from "../model/collections.js";
+import type { EnvChanges } from "../model/finding.js";
 import type { Setting } from "../model/setting.js";
 import type { Settings } from "./stack.js";
 
@@ -11,6 +12,11 @@ export function readSettings(file: SettingsFile, readLine: LineReader): Setting[
     const pair = readLine(text);
     return pair ? { name: pair[0], value: pair[1], source: "file", file: file.path, line: index + 1 } : [];
   });
+}
+
+/** A file that a plan would write, which takes the place of the host's own. */
+export function isPlanned({ path }: SettingsFile): boolean {
+  return path.startsWith("plan:");
 }
 
 /** Later settings win. */
@@ -49,6 +55,16 @@ export function cInteger(text: string): number {
 }
 
 /** Unsetting cannot undo a line in a file, but the environment can beat it. */
-export function undone(setting: Setting, neutral: string): Record<string, string | null> {
+export function undone(setting: Setting, neutral: string): EnvChanges {
   return { [setting.name]: setting.source === "file" ? neutral : null };
+}
+
+/** The settings as they would be under a plan. */
+export function withChanges(settings: Settings, changes: EnvChanges): Settings {
+  const changed = new Map(settings);
+  for (const [name, value] of Object.entries(changes)) {
+    if (value === null) changed.delete(name);
+    else changed.set(name, { name, value, source: "plan" });
+  }
+  return changed;
 }

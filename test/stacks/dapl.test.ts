@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { portsOf } from "../../src/model/ports.js";
 import { parseDatConf } from "../../src/stacks/dapl/dat-conf.js";
-import { intelMpiClassic } from "../../src/stacks/dapl/intelmpi.js";
 import { tryEntry } from "../../src/stacks/dapl/open.js";
 import { hpmpi } from "../../src/stacks/hpmpi/index.js";
+import { intelMpiClassic } from "../../src/stacks/intelmpi/classic.js";
 import { host, ibAdapter, settingsFile } from "../support/hosts.js";
 import { outcomesOf, serious, takenNames } from "../support/outcomes.js";
 

@@ -1,12 +1,12 @@
-import { gidPrefix } from "../../model/address.js";
 import { disagreement, groupBy, unique } from "../../model/collections.js";
 import type { Finding, Severity } from "../../model/finding.js";
 import { evidenceByHosts } from "../../model/findings.js";
 import { isUp } from "../../model/ports.js";
 import { routeOut } from "../addresses.js";
+import { subnetPrefixOf } from "../ports.js";
 import type { HostOutcome, RankContext } from "../stack.js";
 import { type Attempt, type Opened, tryEntry } from "./open.js";
-import { describeAttempt } from "./predict.js";
+import { describeAttempt, isOverDapl } from "./predict.js";
 import { attemptsOf, type DaplRequest, type Registry, registryOf } from "./request.js";
 
 interface Conflict {
@@ -31,7 +31,7 @@ export function compareDapl(
   requestOf: (context: RankContext) => DaplRequest,
 ): Finding[] {
   const peers = outcomes.flatMap(({ context, prediction }): Peer | [] => {
-    if (prediction.transport !== "rdma" || !prediction.path.includes("dapl")) return [];
+    if (prediction.transport !== "rdma" || !isOverDapl(prediction)) return [];
     const request = requestOf(context);
     const registry = registryOf(context, request.settings);
     return registry ? { context, request, registry, attempts: attemptsOf(context, request, registry) } : [];
@@ -42,6 +42,7 @@ export function compareDapl(
   if (!conflict) return [];
   const shared = entryForAll(peers);
   const settings = shared === undefined ? undefined : first.request.naming(shared);
+  const assignments = Object.entries(settings ?? {}).map(([name, value]) => `${name}=${value}`);
   const stories = groupBy(peers, ({ attempts }) => attempts.slice(-2).map(describeAttempt).join("; "));
   const { odd, ...verdict } = conflict;
   return [
@@ -53,9 +54,7 @@ export function compareDapl(
         [...stories].map(([line, members]) => [line, members.map(({ context }) => context.host.name)]),
       ),
       fix: settings
-        ? `Name an entry that means one network everywhere: ${Object.entries(settings)
-            .map((pair) => pair.join("="))
-            .join(" ")}`
+        ? `Name an entry that means one network everywhere: ${assignments.join(" ")}`
         : "Give each host a dat.conf whose first entry leads to the common network, through DAT_OVERRIDE.",
       ...(settings && { settings }),
       blame: "job",
@@ -72,16 +71,11 @@ function networkConflict(opened: Opened[]): Conflict | undefined {
   });
   const kinds = disagreement(opened, ({ entry }) => entry.kind);
   if (kinds) return fatal(kinds.odd, "use different kinds of provider");
+  const onInfiniBand = opened.filter(({ place }) => place.port.linkLayer === "infiniband");
   const fabrics =
     disagreement(opened, ({ place }) => (place.port.linkLayer === "unknown" ? undefined : place.port.linkLayer)) ??
-    disagreement(opened, (one) => infiniBand(one)?.smLid || undefined) ??
-    disagreement(
-      opened,
-      (one) =>
-        infiniBand(one)
-          ?.gids.slice(0, 1)
-          .map(({ gid }) => gidPrefix(gid))[0],
-    );
+    disagreement(onInfiniBand, ({ place }) => place.port.smLid || undefined) ??
+    disagreement(onInfiniBand, ({ place }) => subnetPrefixOf(place));
   if (fabrics) return fatal(fabrics.odd, "lead to different fabrics");
   const subnets = disagreement(opened, ({ local }) => local?.subnet);
   const samples = subnets?.groups.slice(0, 2).flatMap(([, members]) => members.slice(0, 1)) ?? [];
@@ -90,15 +84,13 @@ function networkConflict(opened: Opened[]): Conflict | undefined {
     return peer && routeOut(place.host, peer.address)?.name !== local?.interface;
   });
   if (!unrouted?.length) return undefined;
-  const certain = unrouted.every((one) => infiniBand(one) || (one.place.host.routes && !hasPolicyRoutes(one)));
+  const certain = unrouted.every(
+    (one) => one.place.port.linkLayer === "infiniband" || (one.place.host.routes && !hasPolicyRoutes(one)),
+  );
   return {
     ...fatal(unrouted, "lie in IP subnets with no route between them"),
     severity: certain ? "error" : "warning",
   };
-}
-
-function infiniBand({ place }: Opened): Opened["place"]["port"] | undefined {
-  return place.port.linkLayer === "infiniband" ? place.port : undefined;
 }
 
 function hasPolicyRoutes({ place, local }: Opened): boolean | undefined {

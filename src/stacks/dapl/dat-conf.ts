@@ -34,7 +34,7 @@ const FORMS: [field: number, form: RegExp, what: string][] = [
   [5, /^[^.]+\.\d+\.\d+$/, "its provider version is not like dapl.2.0"],
 ];
 
-/** Reads the file as udat_sr_parser.c does. */
+/** Reads the file as udat_sr_parser.c does in uDAPL 2.1.10. */
 export const parseDatConf = memoize((text: string): DatConf => {
   const conf: DatConf = { entries: [], refused: [] };
   for (const [index, content] of text.split("\n").entries()) {
@@ -44,8 +44,7 @@ export const parseDatConf = memoize((text: string): DatConf => {
     const [name = "", api = "", , flag = "", library = "", , parameters = ""] = fields;
     const line = index + 1;
     const flaw = whyMalformed(tokens, fields);
-    const reason =
-      flaw ?? (api.startsWith("k") ? "it is for the kernel API" : flag.startsWith("non") && "it is nondefault");
+    const reason = flaw ?? whyUnregistered(api, flag);
     if (reason) conf.refused.push({ line, name, reason, malformed: flaw !== undefined });
     else conf.entries.push({ name, api: api.slice(1), library, kind: kindOf(library), parameters, fields, line });
   }
@@ -57,6 +56,11 @@ function whyMalformed(tokens: string[], fields: string[]): string | undefined {
   if (tokens.some((token) => token.startsWith('"') && !/.".?$/s.test(token))) return "a quote is not closed";
   if (fields.length !== 8) return `it has ${fields.length} fields and not 8`;
   return FORMS.find(([field, form]) => !form.test(fields[field] ?? ""))?.[2];
+}
+
+function whyUnregistered(api: string, flag: string): string | undefined {
+  if (api.startsWith("k")) return "it is for the kernel API";
+  return flag.startsWith("non") ? "it is nondefault" : undefined;
 }
 
 function kindOf(library: string): ProviderKind | undefined {

@@ -1,8 +1,9 @@
 import type { Host } from "../../model/cluster.js";
 import type { Finding, Severity } from "../../model/finding.js";
 import type { Prediction } from "../../model/prediction.js";
-import { predicted, rejectAll } from "../prediction.js";
+import { withoutRdma } from "../prediction.js";
 import type { HostOutcome } from "../stack.js";
+import { isOverDapl } from "./predict.js";
 
 /** The library tried one fabric in vain and went on to another, so what stopped the first is no longer fatal. */
 function afterFallback(failed: Prediction, next: Prediction): Prediction {
@@ -28,22 +29,15 @@ export function firstToStart<T>(fabrics: readonly [T, ...T[]], attempt: (fabric:
 
 /** TCP counts as asked for, until `firstToStart` finds that it came after a failure. */
 export function overTcp(host: Host): Prediction {
-  const rejected = rejectAll(host, "the job uses TCP");
-  return predicted(host, {
-    path: "tcp",
-    transport: "tcp",
-    reason: "it uses TCP sockets",
-    rejected,
-    tcpRequested: true,
-  });
+  return withoutRdma(host, { path: "tcp", transport: "tcp", reason: "the job uses TCP", tcpRequested: true });
 }
 
 /** Of hosts that all try uDAPL first, those that went on to another fabric while others did not. */
 export function splitFabrics(outcomes: readonly HostOutcome[], severity: Severity): Finding[] {
   const predictions = outcomes.map(({ prediction }) => prediction);
-  const fallen = predictions.filter(({ path }) => !path.startsWith("dapl"));
+  const fallen = predictions.filter((prediction) => !isOverDapl(prediction));
   const [first] = fallen;
-  if (!first || !predictions.some(({ path, transport }) => path.startsWith("dapl") && transport === "rdma")) return [];
+  if (!first || !predictions.some((prediction) => isOverDapl(prediction) && prediction.transport === "rdma")) return [];
   return [
     {
       cause: "dapl-provider-mismatch",

@@ -2,6 +2,7 @@ import type { Fault } from "../../model/finding.js";
 import { isRoce, isUp, portsOf } from "../../model/ports.js";
 import type { Prediction, RejectedPort } from "../../model/prediction.js";
 import { describeSetting } from "../../model/setting.js";
+import type { Conclusion } from "../prediction.js";
 import { predicted, screenPorts } from "../prediction.js";
 import type { RankContext } from "../stack.js";
 import type { Attempt, Opened } from "./open.js";
@@ -34,8 +35,8 @@ export function predictDapl(context: RankContext, request: DaplRequest): Predict
   const last = attempts.at(-1);
   const faults = malformedLines(registry);
   if (last?.result === "opens") {
-    const verdict = open(last, attempts, request);
-    return predicted(host, { ...common, ...verdict, faults: [...faults, ...verdict.faults] });
+    const conclusion = open(last, attempts, request);
+    return predicted(host, { ...common, ...conclusion, faults: [...faults, ...(conclusion.faults ?? [])] });
   }
   if (last?.result === "unknown") {
     const reason = `${last.entry.name}: ${last.reason}`;
@@ -56,6 +57,10 @@ export function predictDapl(context: RankContext, request: DaplRequest): Predict
   });
 }
 
+export function isOverDapl({ path }: Prediction): boolean {
+  return path.startsWith("dapl");
+}
+
 export function describeAttempt(attempt: Attempt): string {
   const { name, kind, parameters } = attempt.entry;
   if (attempt.result !== "opens") return `${name} does not open (${attempt.reason})`;
@@ -63,9 +68,7 @@ export function describeAttempt(attempt: Attempt): string {
   return `${name} (${kind}, "${parameters}") opens ${attempt.place.name}${subnet}`;
 }
 
-type Verdict = Pick<Prediction, "transport" | "reason" | "faults"> & Partial<Prediction>;
-
-function open(opened: Opened, attempts: Attempt[], { named }: DaplRequest): Verdict {
+function open(opened: Opened, attempts: Attempt[], { named }: DaplRequest): Conclusion {
   const { entry, place } = opened;
   const reason = attempts.slice(-MOST_LINES).map(describeAttempt).join("; ");
   const rejected = portsOf(place.host)
@@ -73,9 +76,9 @@ function open(opened: Opened, attempts: Attempt[], { named }: DaplRequest): Verd
     .map((other): RejectedPort => ({ place: other, why: "unsuitable", reason: `${entry.name} leads to another port` }));
   const path = `dapl ${entry.name}`;
   if (isUp(place.port)) {
-    const gidIndex = entry.kind !== "cma" && isRoce(place) && { gidIndex: 0 };
-    const taken = [{ place, reason: `the dat.conf entry ${entry.name} leads to it`, ...gidIndex }];
-    return { path, transport: "rdma", reason, taken, rejected, rdmaCm: entry.kind === "cma", faults: [] };
+    const gidIndex = entry.kind !== "cma" && isRoce(place) ? 0 : undefined;
+    const taken = [{ place, reason: `the dat.conf entry ${entry.name} leads to it`, gidIndex }];
+    return { path, transport: "rdma", reason, taken, rejected, rdmaCm: entry.kind === "cma" };
   }
   const state = place.port.state.toUpperCase();
   rejected.push({ place, why: "unsuitable", reason: `${entry.name} opens it, although it is ${state}` });

@@ -1,6 +1,7 @@
 import type { SettingsFile } from "../../model/cluster.js";
 import type { EnvChanges } from "../../model/finding.js";
 import type { Setting } from "../../model/setting.js";
+import { isPlanned } from "../settings.js";
 import type { RankContext, Settings } from "../stack.js";
 import { type DatConf, type DatEntry, parseDatConf } from "./dat-conf.js";
 import { type Attempt, tryInOrder } from "./open.js";
@@ -26,7 +27,7 @@ export interface Registry extends DatConf {
 export function registryOf({ files, host }: RankContext, settings: Settings): Registry | undefined {
   const override = settings.get("DAT_OVERRIDE")?.value;
   const candidates = files.filter(({ name }) => name === "dat.conf");
-  const named = candidates.findLast(({ scope, path }) => scope === "named" && (override || path.startsWith("plan:")));
+  const named = candidates.findLast((file) => file.scope === "named" && (override || isPlanned(file)));
   // A copied file does not show where it came from, so it stands for the one in use.
   const file = named ?? (override && host.collectedVia ? undefined : candidates.find(({ scope }) => scope !== "named"));
   if (!file) return undefined;

@@ -5,13 +5,13 @@ import { firstToStart, overTcp, splitFabrics } from "../dapl/fallback.js";
 import { predictDapl } from "../dapl/predict.js";
 import type { DaplRequest } from "../dapl/request.js";
 import { steerDapl } from "../dapl/steer.js";
-import { predicted } from "../prediction.js";
+import { unmodelled } from "../prediction.js";
 import { overlay, pick, readSettings, sharedAcrossHosts } from "../settings.js";
 import type { RankContext, Stack } from "../stack.js";
 import { predictVerbs, steerVerbs } from "./verbs.js";
 
 /** The interconnects that wireup can tell are there. The rest of the default order is for other kinds of network. */
-const releaseOf = byVersion<{ usualOrder: string[] }>([
+const hpMpiBehaviour = byVersion<{ usualOrder: string[] }>([
   { since: "2.0", usualOrder: ["udapl", "tcp"] },
   { since: "2.2.5", usualOrder: ["ibv", "udapl", "tcp"] },
 ]);
@@ -37,7 +37,7 @@ const resolveSettings = sharedAcrossHosts((env, files) => {
 /** A flag goes to the front. Lower case means "if available", and upper case "or abort". */
 function orderOf(context: RankContext): [string, ...string[]] {
   const flags = context.job.command.filter((word) => INTERCONNECT_FLAG.test(word)).map((word) => word.slice(1));
-  const { usualOrder } = releaseOf(context.version("hpmpi"));
+  const { usualOrder } = hpMpiBehaviour(context.version("hpmpi"));
   const listed = resolveSettings(context).get("MPI_IC_ORDER")?.value.split(":").filter(Boolean) ?? usualOrder;
   const insists = (word: string): boolean => word === word.toUpperCase();
   const order = [...flags, ...listed].filter((word) => insists(word) || usualOrder.includes(word));
@@ -63,7 +63,7 @@ function attempt(context: RankContext, path: string): Prediction {
   if (path === "udapl") return predictDapl(context, requestOf(context));
   if (path === "ibv") return predictVerbs(context, resolveSettings(context));
   if (path === "tcp") return overTcp(context.host);
-  return predicted(context.host, { path, transport: "unknown", reason: `${path} is not modelled` });
+  return unmodelled(context.host, path, `the ${path} interconnect`);
 }
 
 /** HP-MPI and Platform MPI, from their manuals and release notes. */

@@ -4,7 +4,8 @@ import type { Fault } from "../../model/finding.js";
 import { type HostPort, portsOf } from "../../model/ports.js";
 import type { Prediction } from "../../model/prediction.js";
 import { describeSetting, type Setting } from "../../model/setting.js";
-import { predicted, screenPorts } from "../prediction.js";
+import { subnetPrefixOf } from "../ports.js";
+import { predicted, screenPorts, sift } from "../prediction.js";
 import { pick } from "../settings.js";
 import type { RankContext, Settings, Steering } from "../stack.js";
 
@@ -14,11 +15,6 @@ const PORT_GID = "MPI_IB_PORT_GID";
 /** `card:port`, both counted from 0. */
 function positionOf({ host, device, port }: HostPort): string {
   return `${host.devices.indexOf(device)}:${port.number - 1}`;
-}
-
-function prefixOf({ port }: HostPort): string | undefined {
-  const [first] = port.gids;
-  return first && gidPrefix(first.gid);
 }
 
 function lists(entry: string, place: HostPort): boolean {
@@ -32,7 +28,7 @@ export function predictVerbs({ host, localRanks }: RankContext, settings: Settin
   const gid = canonicalGid(settings.get(PORT_GID)?.value ?? "");
   const { usable, rejected } = screenPorts(host, (place) => {
     if (entries?.every((entry) => !lists(entry, place))) return `${CARD_ORDER} does not list it`;
-    const own = prefixOf(place);
+    const own = subnetPrefixOf(place);
     return gid && own && own !== gidPrefix(gid) ? `${PORT_GID} names another subnet prefix` : undefined;
   });
   const common = {
@@ -52,18 +48,16 @@ export function predictVerbs({ host, localRanks }: RankContext, settings: Settin
   }
   const ordered = entries ? unique(entries.flatMap((entry) => usable.filter((place) => lists(entry, place)))) : usable;
   const used = ordered.slice(0, localRanks);
-  for (const place of ordered.slice(used.length))
-    rejected.push({ place, why: "unsuitable", reason: "no local rank is left for it" });
+  sift(ordered.slice(used.length), rejected, () => "no local rank is left for it");
+  const spansSubnets =
+    !settings.has(PORT_GID) && unique(used.flatMap((place) => subnetPrefixOf(place) ?? [])).length > 1;
   return predicted(host, {
     ...common,
     transport: "rdma",
     reason: "ranks go round robin over the ACTIVE ports",
     taken: used.map((place) => ({ place, reason: `it is card:port ${positionOf(place)}` })),
     pairing: "any",
-    faults:
-      !settings.has(PORT_GID) && unique(used.flatMap((place) => prefixOf(place) ?? [])).length > 1
-        ? [prefixesDiffer(used)]
-        : [],
+    faults: spansSubnets ? [prefixesDiffer(used)] : [],
   });
 }
 
@@ -89,7 +83,7 @@ function prefixesDiffer(ports: HostPort[]): Fault {
     cause: "subnet-mismatch",
     severity: "error",
     message: "HP-MPI spreads ranks over ports with different subnet prefixes.",
-    evidence: ports.map((place) => `${place.name} has prefix ${prefixOf(place)}`),
+    evidence: ports.map((place) => `${place.name} has prefix ${subnetPrefixOf(place)}`),
     consequence: "MPI_Init stops.",
     fix: `Choose one subnet with ${PORT_GID}, or its ports with ${CARD_ORDER}.`,
     blame: "job",

@@ -1,7 +1,7 @@
-import { intelMpiClassic } from "../dapl/intelmpi.js";
 import { compareOfi } from "../libfabric/compare.js";
 import { libfabric } from "../libfabric/index.js";
 import type { HostOutcome, RankContext, Stack } from "../stack.js";
+import { intelMpiClassic } from "./classic.js";
 import { intelBehaviour } from "./history.js";
 import { ofiContext, predictIntelOfi } from "./ofi.js";
 

@@ -1,10 +1,11 @@
 // Intel MPI has no public source. This follows its manuals and runs of 2021.17.
+
 import type { Fault } from "../../model/finding.js";
 import type { Prediction } from "../../model/prediction.js";
 import { describeSetting, type Setting } from "../../model/setting.js";
 import { predictOfi } from "../libfabric/index.js";
 import { type Consumer, roundRobin } from "../libfabric/provider.js";
-import { predicted, rejectAll } from "../prediction.js";
+import { withoutRdma } from "../prediction.js";
 import { pick } from "../settings.js";
 import type { RankContext } from "../stack.js";
 import { intelBehaviour } from "./history.js";
@@ -37,7 +38,7 @@ export function predictIntelOfi(context: RankContext): Prediction {
     const reason = "I_MPI_FABRICS=shm leaves out the network";
     const faults = context.hostCount > 1 ? [sharedMemoryOnly(fabrics)] : [];
     const transport = faults.length > 0 ? "none" : "unknown";
-    return predicted(host, { path: "shm", transport, reason, rejected: rejectAll(host, reason), faults });
+    return withoutRdma(host, { path: "shm", transport, reason, faults });
   }
   const named = env.get("I_MPI_OFI_PROVIDER");
   const prediction = predictOfi(ofiContext(context), named, {
@@ -52,7 +53,7 @@ export function predictIntelOfi(context: RankContext): Prediction {
   const guessed = !named && !env.has("FI_PROVIDER") && /\b(mlx|psm2|efa)$/.test(prediction.path);
   return {
     ...prediction,
-    ...(nicSetting && prediction.transport === "rdma" && unmodelled(nicSetting)),
+    ...(nicSetting && prediction.transport === "rdma" && unknownEffect(nicSetting)),
     faults: [...prediction.faults, ...(fabrics && !/^(shm:|ofi:)?ofi$/i.test(fabrics.value) ? [retired(fabrics)] : [])],
     assumptions: guessed
       ? [...prediction.assumptions, "Intel MPI is taken to prefer the provider that is made for the adapter."]
@@ -60,7 +61,7 @@ export function predictIntelOfi(context: RankContext): Prediction {
   };
 }
 
-function unmodelled({ name }: Setting): Pick<Prediction, "transport" | "reason"> {
+function unknownEffect({ name }: Setting): Pick<Prediction, "transport" | "reason"> {
   return { transport: "unknown", reason: `the effect of ${name} is not modelled` };
 }
 

@@ -1,7 +1,7 @@
-// prov/efa/src/efa_env.c and efa_device.c.
-import { screenPorts } from "../prediction.js";
+// libfabric 2.3.1, prov/efa/src/efa_env.c and efa_device.c.
+import { screenPorts, sift } from "../prediction.js";
 import { ofiBehaviour } from "./history.js";
-import { hasDriver, matchesNothing, type Provider, sift } from "./provider.js";
+import { hasDriver, matchesNothing, type Provider } from "./provider.js";
 
 export const efa: Provider = {
   label: "efa",

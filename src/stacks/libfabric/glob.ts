@@ -17,7 +17,8 @@ export const globMatcher = memoize((pattern: string): RegExp | undefined => {
     if (closers.length > 0 && token === "|") return "|";
     if (closers.length > 0 && token === ")") return closers.pop() ?? "";
     if (token.length > 2) return token.replace(/^\[!/, "[^");
-    return token === "*" ? ".*" : token === "?" ? "." : token.slice(-1).replace(/\W/, "\\$&");
+    if (token === "*") return ".*";
+    return token === "?" ? "." : token.slice(-1).replace(/\W/, "\\$&");
   });
   try {
     return new RegExp(`^${source}$`);

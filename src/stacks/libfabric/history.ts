@@ -15,6 +15,7 @@ interface OfiBehaviour {
   readsPsm3Conf: boolean;
 }
 
+/** From the source trees of 1.6.2 and of one release in each later series. */
 export const ofiBehaviour = byVersion<OfiBehaviour>([
   {
     since: "1.6",

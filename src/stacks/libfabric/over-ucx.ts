@@ -1,7 +1,9 @@
 // The two providers that leave the choice of ports to UCX.
+
 import { type HostPort, portsOf } from "../../model/ports.js";
 import type { Setting } from "../../model/setting.js";
 import { driverOf } from "../adapters.js";
+import { portNames } from "../ports.js";
 import { rejectAll } from "../prediction.js";
 import { overlay, perSettings, pick } from "../settings.js";
 import type { RankContext, Settings } from "../stack.js";
@@ -34,7 +36,7 @@ export const ucxProvider: Provider = {
     const offer = throughUcx(context, forUcx(settings));
     return { ...offer, filter: settings.get("FI_UCX_DEVICES") ?? offer.filter };
   },
-  steer: (_, ports) => ({ FI_UCX_DEVICES: ports.map(({ name }) => name).join() }),
+  steer: (_, ports) => ({ FI_UCX_DEVICES: portNames(ports).join() }),
 };
 
 /** Ships only with Intel MPI, without source. */
@@ -53,5 +55,5 @@ export const mlx: Provider = {
     const doubtful = offer.transport !== "rdma" && offer.settings?.length !== 0;
     return { ...offer, assumptions, ...(doubtful && { transport: "unknown" }) };
   },
-  steer: (_, ports) => ({ UCX_NET_DEVICES: ports.map(({ name }) => name).join() }),
+  steer: (_, ports) => ({ UCX_NET_DEVICES: portNames(ports).join() }),
 };

@@ -1,12 +1,13 @@
+import type { Host } from "../../model/cluster.js";
 import type { Fault } from "../../model/finding.js";
 import { portsOf } from "../../model/ports.js";
 import type { Prediction } from "../../model/prediction.js";
 import { describeSetting, type Setting } from "../../model/setting.js";
-import { predicted, rejectAll } from "../prediction.js";
+import { predicted, rejectAll, unmodelled } from "../prediction.js";
 import type { RankContext } from "../stack.js";
-import { ofiBehaviour, type ProviderName } from "./history.js";
+import { buildAssumptions, builtProviders, mayBeBuilt } from "./build.js";
 import type { Consumer, Offer, Provider } from "./provider.js";
-import { PLAIN_CONSUMER, PROVIDERS, providerFilter } from "./providers.js";
+import { PLAIN_CONSUMER, providerFilter } from "./providers.js";
 import { ofiSettings } from "./settings.js";
 
 /** Real providers that have no model here. */
@@ -17,8 +18,27 @@ interface Attempt {
   offer: Offer;
 }
 
+/** The providers that a job may use. */
+interface Request {
+  built: Provider[];
+  permitted: Provider[];
+  /** The names that its lists ask for. */
+  asked: string[];
+  /** The settings that hold those lists. */
+  filters: Setting[];
+}
+
+/** How the permitted providers fared on one host. */
+interface Trial extends Request {
+  /** The provider that is meant for this hardware, which tells best why no port was taken. */
+  fitting: Attempt | undefined;
+  /** A provider that would give RDMA, whether or not it is permitted. */
+  better(): string | undefined;
+  common: Pick<Prediction, "settings" | "faults" | "assumptions">;
+}
+
 /**
- * The provider and ports that ranks on one host take.
+ * The provider and ports that ranks on one host take (fi_getinfo).
  * `ownFilter` is the calling library's own list of providers, in FI_PROVIDER's syntax. Both lists must permit one.
  */
 export function predictOfi(
@@ -28,92 +48,74 @@ export function predictOfi(
 ): Prediction {
   const { host } = context;
   const settings = ofiSettings(context);
-  const given = [settings.get("FI_PROVIDER"), ownFilter].filter((filter) => filter !== undefined);
-  const filters = given.map((filter) => providerFilter(typeof filter === "string" ? filter : filter.value));
-  const filterSettings = given.filter((filter) => typeof filter !== "string");
-  const asked = filters.flatMap(({ negated, names }) => (negated ? [] : names));
-  const built = builtProviders(context, consumer, asked);
-  const permitted = built.filter(({ label }) => filters.every(({ permits }) => permits(label)));
+  const request = requestOf(context, consumer, [settings.get("FI_PROVIDER"), ownFilter]);
+  const offerOf = (provider: Provider): Offer => provider.offer(context, settings, consumer);
+  const attempts = tryInTurn(request.permitted, offerOf);
+  const winner = attempts.find(({ offer }) => offer.transport !== "none");
+  const foreign = request.asked.find((name) => UNMODELLED.test(name) && mayBeBuilt(context, name));
+  if (foreign && winner?.offer.transport !== "rdma") return unmodelled(host, `ofi ${foreign}`, foreign);
 
+  const trial: Trial = {
+    ...request,
+    fitting:
+      attempts.find(({ offer }) => offer.final) ??
+      attempts.find(({ provider }) => portsOf(host).some(provider.drives)) ??
+      attempts[0],
+    better: () => request.built.find((provider) => offerOf(provider).transport === "rdma")?.label,
+    common: {
+      settings: [...request.filters, ...attempts.flatMap(({ offer }) => offer.settings ?? [])],
+      faults: attempts.flatMap(({ offer }) => offer.faults ?? []),
+      assumptions: [...(winner?.offer.assumptions ?? []), ...buildAssumptions(context, consumer, request.asked)],
+    },
+  };
+  if (!winner) return withoutProvider(host, trial);
+  if (winner.offer.transport === "tcp") return overTcp(host, winner, trial);
+  const { label } = winner.provider;
+  const reason = `${label} is the first provider that can start`;
+  return predicted(host, { path: `ofi ${label}`, reason, ...winner.offer, ...trial.common });
+}
+
+function requestOf(context: RankContext, consumer: Consumer, lists: (string | Setting | undefined)[]): Request {
+  const given = lists.filter((list) => list !== undefined);
+  const parsed = given.map((list) => providerFilter(typeof list === "string" ? list : list.value));
+  const asked = parsed.flatMap(({ negated, names }) => (negated ? [] : names));
+  const built = builtProviders(context, consumer, asked);
+  const permitted = built.filter(({ label }) => parsed.every(({ permits }) => permits(label)));
+  return { built, permitted, asked, filters: given.filter((list) => typeof list !== "string") };
+}
+
+function tryInTurn(providers: readonly Provider[], offerOf: (provider: Provider) => Offer): Attempt[] {
   const attempts: Attempt[] = [];
-  for (const provider of permitted) {
-    const offer = provider.offer(context, settings, consumer);
+  for (const provider of providers) {
+    const offer = offerOf(provider);
     attempts.push({ provider, offer });
     if (offer.transport !== "none" || offer.final) break;
   }
-  const winner = attempts.find(({ offer }) => offer.transport !== "none");
-  // The provider that is meant for this hardware tells best why no port was taken.
-  const fitting =
-    attempts.find(({ offer }) => offer.final) ??
-    attempts.find(({ provider }) => portsOf(host).some(provider.drives)) ??
-    attempts[0];
-  const common = {
-    settings: [...filterSettings, ...attempts.flatMap(({ offer }) => offer.settings ?? [])],
-    faults: attempts.flatMap(({ offer }) => offer.faults ?? []),
-    assumptions: [...(winner?.offer.assumptions ?? []), ...buildAssumptions(context, consumer, asked)],
-  };
-  const foreign = asked.find((name) => UNMODELLED.test(name) && mayBeBuilt(context, name));
-  if (foreign && winner?.offer.transport !== "rdma") {
-    return predicted(host, { path: `ofi ${foreign}`, transport: "unknown", reason: `${foreign} is not modelled` });
-  }
-  const betterProvider = (): string | undefined =>
-    built.find((provider) => provider.offer(context, settings, consumer).transport === "rdma")?.label;
-  if (!winner) {
-    const offer = fitting?.offer ?? { taken: [], rejected: rejectAll(host, "no provider is permitted") };
-    const explained = common.faults.length > 0 || explainsItself(offer);
-    const faults = explained ? asFatal(common.faults) : [noProvider(filterSettings, built, betterProvider())];
-    const reason = "libfabric has no permitted provider that can start";
-    return predicted(host, { path: "ofi", reason, ...offer, ...common, transport: "none", faults });
-  }
-  const { provider, offer } = winner;
-  const path = `ofi ${provider.label}`;
-  if (offer.transport !== "tcp") {
-    return predicted(host, {
-      path,
-      reason: `${provider.label} is the first provider that can start`,
-      ...offer,
-      ...common,
-    });
-  }
-  const better = betterProvider();
-  const barred = filterSettings.length > 0 && !permitted.some(({ steer }) => steer);
+  return attempts;
+}
+
+function withoutProvider(host: Host, { built, filters, fitting, better, common }: Trial): Prediction {
+  const offer = fitting?.offer ?? { taken: [], rejected: rejectAll(host, "no provider is permitted") };
+  const explained = common.faults.length > 0 || explainsItself(offer);
+  const faults = explained ? asFatal(common.faults) : [noProvider(filters, built, better())];
+  const reason = "libfabric has no permitted provider that can start";
+  return predicted(host, { path: "ofi", reason, ...offer, ...common, transport: "none", faults });
+}
+
+function overTcp(host: Host, { provider, offer }: Attempt, trial: Trial): Prediction {
+  const { filters, permitted, fitting, common } = trial;
+  const better = trial.better();
+  // Only the RDMA providers can be steered.
+  const barred = filters.length > 0 && !permitted.some(({ steer }) => steer);
   return predicted(host, {
-    path,
-    reason: tcpReason(provider, barred ? filterSettings : [], better),
+    path: `ofi ${provider.label}`,
+    reason: tcpReason(provider, barred ? filters : [], better),
     tcpRequested: barred,
     ...offer,
     ...common,
     ...(fitting && { rejected: fitting.offer.rejected, filter: fitting.offer.filter }),
-    ...(better && { rdmaSettings: preferring(better, filterSettings) }),
+    ...(better && { rdmaSettings: preferring(better, filters) }),
   });
-}
-
-function builtProviders(context: RankContext, consumer: Consumer, asked: string[]): Provider[] {
-  const listed = listedProviders(context);
-  const { lacks } = ofiBehaviour(context.version("libfabric"));
-  const isBuilt = (name: ProviderName): boolean => {
-    if (consumer.bundled) return consumer.bundled.includes(name);
-    if (listed) return listed.includes(name === "rxd" ? "verbs" : name);
-    const versionKnown = context.library("libfabric")?.version !== undefined;
-    if (asked.includes(name)) return !(versionKnown && lacks.includes(name));
-    return !lacks.includes(name) && !PROVIDERS[name].optional;
-  };
-  return consumer.order.filter(isBuilt).map((name) => PROVIDERS[name]);
-}
-
-function listedProviders(context: RankContext): string[] | undefined {
-  const components = context.library("libfabric")?.components;
-  return components?.length ? components : undefined;
-}
-
-function mayBeBuilt(context: RankContext, name: string): boolean {
-  return listedProviders(context)?.includes(name.replace(/;.*/, "")) ?? true;
-}
-
-function buildAssumptions(context: RankContext, consumer: Consumer, asked: string[]): string[] {
-  if (consumer.bundled || listedProviders(context)) return [];
-  const assumed = asked.length > 0 ? "those that the job names" : "efa, psm2, verbs and tcp";
-  return [`libfabric's providers were not seen; ${assumed} are taken to be built.`];
 }
 
 function tcpReason({ label }: Provider, barring: Setting[], better: string | undefined): string {

@@ -1,6 +1,6 @@
 import type { EnvChanges, Fault } from "../../model/finding.js";
 import { type HostPort, portsOf } from "../../model/ports.js";
-import type { Pairing, Prediction, RejectedPort } from "../../model/prediction.js";
+import type { Pairing, Prediction } from "../../model/prediction.js";
 import { describeSetting, type Setting } from "../../model/setting.js";
 import { listSome } from "../../model/text.js";
 import { driverOf } from "../adapters.js";
@@ -50,23 +50,6 @@ export interface Provider {
 
 export function hasDriver(driver: RegExp): (place: HostPort) => boolean {
   return ({ device }) => driver.test(driverOf(device) ?? "");
-}
-
-/** Moves the ports for which `objection` gives a reason to `rejected`, and returns the rest. */
-export function sift(
-  ports: readonly HostPort[],
-  rejected: RejectedPort[],
-  objection: (place: HostPort) => string | undefined,
-): HostPort[] {
-  return ports.filter((place) => {
-    const reason = objection(place);
-    if (reason) rejected.push({ place, why: "unsuitable", reason });
-    return !reason;
-  });
-}
-
-export function byDeviceName(a: HostPort, b: HostPort): number {
-  return a.device.name < b.device.name ? -1 : a.device.name > b.device.name ? 1 : 0;
 }
 
 /** Ranks go round robin over the nearest adapters, so a lone rank takes the first unless NUMA distance tells them apart. */

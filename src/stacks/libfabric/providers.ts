@@ -6,10 +6,10 @@ import type { ProviderName } from "./history.js";
 import { mlx, ucxProvider } from "./over-ucx.js";
 import { type Consumer, type Provider, roundRobin } from "./provider.js";
 import { psm2 } from "./psm2.js";
-import { psm3 } from "./psm3.js";
+import { psm3 } from "./psm3/index.js";
 import { rxd, verbs } from "./verbs.js";
 
-function overTcp(label: string, variable: string): Provider {
+function tcpProvider(label: string, variable: string): Provider {
   return {
     label,
     drives: () => false,
@@ -30,8 +30,8 @@ export const PROVIDERS: Record<ProviderName, Provider> = {
   mlx,
   verbs,
   rxd,
-  tcp: overTcp("tcp", "FI_TCP_IFACE"),
-  sockets: overTcp("sockets", "FI_SOCKETS_IFACE"),
+  tcp: tcpProvider("tcp", "FI_TCP_IFACE"),
+  sockets: tcpProvider("sockets", "FI_SOCKETS_IFACE"),
 };
 
 /**

@@ -1,9 +1,11 @@
 // Omni-Path, through PSM2 12.0 (psm_ep.c, psm_context.c).
+
 import type { EnvChanges } from "../../model/finding.js";
 import type { HostPort } from "../../model/ports.js";
-import { screenPorts } from "../prediction.js";
+import { byDeviceName } from "../ports.js";
+import { screenPorts, sift } from "../prediction.js";
 import { cInteger, pick } from "../settings.js";
-import { byDeviceName, hasDriver, matchesNothing, type Provider, roundRobin, sift } from "./provider.js";
+import { hasDriver, matchesNothing, type Provider, roundRobin } from "./provider.js";
 
 const SETTINGS = ["HFI_UNIT", "HFI_SELECTION_ALG", "PSM2_MULTIRAIL", "PSM2_MULTIRAIL_MAP"];
 

@@ -2,6 +2,7 @@ import type { Host } from "../../model/cluster.js";
 import type { Fault } from "../../model/finding.js";
 import type { HostPort } from "../../model/ports.js";
 import { driverOf } from "../adapters.js";
+import { portNames } from "../ports.js";
 import { cInteger } from "../settings.js";
 import type { RankContext, Settings } from "../stack.js";
 import { ofiBehaviour } from "./history.js";
@@ -52,7 +53,7 @@ export function noAddress(ports: HostPort[]): Fault {
     consequence: "It connects through RDMA CM, so ranks here are likely to land on another provider.",
     fix: "Give the port's interface (IPoIB on InfiniBand) an address and bring it up.",
     blame: "node",
-    ports: ports.map(({ name }) => name),
+    ports: portNames(ports),
   };
 }
 

@@ -1,16 +1,18 @@
-// prov/verbs/src/verbs_info.c (vrb_getifaddrs, vrb_init_info) under ofi_rxm, which connects through RDMA CM.
+// libfabric 2.3.1, prov/verbs/src/verbs_info.c (vrb_getifaddrs, vrb_init_info) under ofi_rxm, over RDMA CM.
 
 import type { Host } from "../../model/cluster.js";
 import { type HostPort, interfacesOf, ipv4AddressesOf, portsOf } from "../../model/ports.js";
 import type { RejectedPort } from "../../model/prediction.js";
 import { driverOf } from "../adapters.js";
 import { hasIpv4Gid } from "../addresses.js";
-import { screenPorts } from "../prediction.js";
+import { screenPorts, sift } from "../prediction.js";
 import { pick } from "../settings.js";
 import type { RankContext, Settings } from "../stack.js";
 import { ofiBehaviour } from "./history.js";
-import { type Consumer, matchesNothing, type Offer, type Provider, sift } from "./provider.js";
+import { type Consumer, matchesNothing, type Offer, type Provider } from "./provider.js";
 import { noAddress, queueTooLarge, rdmaCmClosed } from "./verbs-faults.js";
+
+const SETTINGS = ["FI_VERBS_IFACE", "FI_VERBS_DEVICE_NAME", "FI_UNIVERSE_SIZE"];
 
 export const verbs: Provider = {
   label: "verbs;ofi_rxm",
@@ -82,8 +84,6 @@ function offer(context: RankContext, settings: Settings, consumer: Consumer): Of
   const taken = ports.map((place) => ({ place, reason }));
   return { ...common, transport: "rdma", taken, pairing, rdmaCm: true, faults };
 }
-
-const SETTINGS = ["FI_VERBS_IFACE", "FI_VERBS_DEVICE_NAME", "FI_UNIVERSE_SIZE"];
 
 /** Always a prefix, so `mlx5_1` also matches `mlx5_10`. */
 function deviceFilter(prefix: string): (place: HostPort) => boolean {

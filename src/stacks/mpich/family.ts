@@ -4,7 +4,7 @@ import { describeSetting } from "../../model/setting.js";
 import { STACK_TITLES } from "../../model/stack-names.js";
 import { compareOfi } from "../libfabric/compare.js";
 import { libfabric } from "../libfabric/index.js";
-import { predicted, rejectAll } from "../prediction.js";
+import { predicted, unmodelled, withoutRdma } from "../prediction.js";
 import type { RankContext, Stack } from "../stack.js";
 import { ucx } from "../ucx/index.js";
 import type { Flavour } from "./cvars.js";
@@ -36,20 +36,22 @@ function predict(context: RankContext, flavour: Flavour): Prediction {
   const netmod = netmodOf(context, flavour);
   const { name, device, setting, assumption } = netmod;
   const title = STACK_TITLES[flavour.name];
-  const idle = (transport: "none" | "tcp", reason: string): Prediction =>
-    predicted(host, { path: device ?? "ch4", transport, reason, rejected: rejectAll(host, reason) });
-  if (netmod.onlyBuilt) return { ...idle("none", `the ${name} module is not built`), faults: [notBuilt(netmod)] };
-  if (name === "tcp") return idle("tcp", `this ${title} is built for TCP only`);
-  if (name !== "ucx" && name !== "ofi") {
-    const reason = name
-      ? `${title}'s ${name} module is not modelled`
-      : `${title}'s device was not seen; add --stack ucx or --stack libfabric, as mpichversion shows`;
-    return predicted(host, { path: device ?? "ch4", transport: "unknown", reason });
+  const path = device ?? "ch4";
+  if (netmod.onlyBuilt) {
+    const reason = `the ${name} module is not built`;
+    return withoutRdma(host, { path, transport: "none", reason, faults: [notBuilt(netmod)] });
   }
+  if (name === "tcp")
+    return withoutRdma(host, { path, transport: "tcp", reason: `this ${title} is built for TCP only` });
+  if (name === undefined) {
+    const reason = `${title}'s device was not seen; add --stack ucx or --stack libfabric, as mpichversion shows`;
+    return predicted(host, { path, transport: "unknown", reason, assumptions: [`The choice of ports: ${reason}.`] });
+  }
+  if (name !== "ucx" && name !== "ofi") return unmodelled(host, path, `${title}'s ${name} module`);
   const below = name === "ucx" ? ucx.predict(context) : predictOverOfi(context, flavour, netmod.provider);
   return {
     ...below,
-    path: `${device?.slice(0, 3) ?? "ch4"} ${below.path}`,
+    path: `${path.replace(/:.*/, "")} ${below.path}`,
     settings: setting ? [setting, ...below.settings] : below.settings,
     assumptions: assumption ? [assumption, ...below.assumptions] : below.assumptions,
   };

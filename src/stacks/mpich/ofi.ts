@@ -1,12 +1,15 @@
-// src/mpid/ch4/netmod/ofi: init_provider.c (pick_provider_from_list) and ofi_nic.c (MPIDI_OFI_init_multi_nic).
+// MPICH 4.3.2, ch4/netmod/ofi: init_provider.c (pick_provider_from_list) and ofi_nic.c (MPIDI_OFI_init_multi_nic).
+
 import type { HostPort } from "../../model/ports.js";
 import type { Prediction } from "../../model/prediction.js";
 import { byVersion } from "../../model/version.js";
 import { driverOf } from "../adapters.js";
+import { providerIn } from "../libfabric/compare.js";
 import { predictOfi } from "../libfabric/index.js";
-import { byDeviceName, type Consumer, type NicChoice, roundRobin } from "../libfabric/provider.js";
+import { type Consumer, type NicChoice, roundRobin } from "../libfabric/provider.js";
 import { providerFilter } from "../libfabric/providers.js";
 import { ofiSettings } from "../libfabric/settings.js";
+import { byDeviceName } from "../ports.js";
 import { cInteger } from "../settings.js";
 import type { RankContext } from "../stack.js";
 import { cvar, type Flavour } from "./cvars.js";
@@ -32,7 +35,7 @@ export function predictOverOfi(context: RankContext, flavour: Flavour, builtFor:
     chooseNics: (ports) => chooseNics(ports, context, flavour),
   });
   if (!contested || prediction.transport !== "rdma") return prediction;
-  const reason = `the sockets provider may outscore ${prediction.path.slice(4)}; FI_PROVIDER settles it`;
+  const reason = `the sockets provider may outscore ${providerIn(prediction.path)}; FI_PROVIDER settles it`;
   return { ...prediction, transport: "unknown", reason };
 }
 

@@ -7,7 +7,7 @@ import { mpichFamily } from "../mpich/family.js";
 import { pick } from "../settings.js";
 import type { RankContext, Stack } from "../stack.js";
 
-const behaviour = byVersion<{ base: string; sizesUniverse: boolean; parsedOnly: string[] }>([
+const mvapichBehaviour = byVersion<{ base: string; sizesUniverse: boolean; parsedOnly: string[] }>([
   {
     since: "3.0",
     base: "3.4.3",
@@ -20,8 +20,8 @@ const behaviour = byVersion<{ base: string; sizesUniverse: boolean; parsedOnly: 
 const family = mpichFamily({
   name: "mvapich",
   prefixes: ["MVP_", ...MPICH_PREFIXES],
-  baseVersion: (version) => behaviour(version).base,
-  sizesUniverse: (version) => behaviour(version).sizesUniverse,
+  baseVersion: (version) => mvapichBehaviour(version).base,
+  sizesUniverse: (version) => mvapichBehaviour(version).sizesUniverse,
 });
 
 export const mvapich: Stack = {
@@ -35,7 +35,7 @@ export const mvapich: Stack = {
 
 /** Names that the library still accepts, so that a check of names passes them, but that only the old channel used. */
 function parsedOnly({ env, version }: RankContext): Fault[] {
-  return pick(env, behaviour(version("mvapich")).parsedOnly).map((setting) => ({
+  return pick(env, mvapichBehaviour(version("mvapich")).parsedOnly).map((setting) => ({
     cause: "unknown-variable",
     severity: "warning",
     message: `MVAPICH 3 accepts ${setting.name} but does not act on it.`,

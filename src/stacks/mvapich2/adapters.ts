@@ -1,7 +1,7 @@
 import { groupBy } from "../../model/collections.js";
 import type { Device } from "../../model/device.js";
 import { canOpen, type HostPort, isUp, portsOf } from "../../model/ports.js";
-import { integer, type Setup } from "./setup.js";
+import { integerSetting, type Setup } from "./setup.js";
 
 export interface Adapter {
   device: Device;
@@ -36,12 +36,12 @@ export function adaptersOf(setup: Setup): Adapter[] {
 
 /** mv2_get_hca_type goes by the device's name, and ranks Mellanox adapters by rate. */
 function classify(setup: Setup, name: string, active: HostPort | undefined): Pick<Adapter, "family" | "type"> {
-  if (integer(setup.settings, "MV2_FORCE_HCA_TYPE")) return { family: "ib", type: TYPE.mellanox };
+  if (integerSetting(setup.settings, "MV2_FORCE_HCA_TYPE")) return { family: "ib", type: TYPE.mellanox };
   if (/^(cxgb[34]|nes0)/.test(name)) return { family: "iwarp", type: TYPE.iwarp };
   if (name.startsWith("mthca")) return { family: "ib", type: TYPE.mthca };
-  const own = setup.release.ownClasses.find((prefix) => name.startsWith(prefix));
-  if (own) return { family: own, type: TYPE.ownClass + setup.release.ownClasses.indexOf(own) };
-  const skipsRate = setup.release.needsLid && setup.settings.has("MV2_USE_RoCE");
+  const own = setup.behaviour.ownClasses.find((prefix) => name.startsWith(prefix));
+  if (own) return { family: own, type: TYPE.ownClass + setup.behaviour.ownClasses.indexOf(own) };
+  const skipsRate = setup.behaviour.needsLid && setup.settings.has("MV2_USE_RoCE");
   if (!/^mlx[45]/.test(name) || !(active || skipsRate)) return { family: "unknown", type: 0 };
   const rateGbps = skipsRate ? 0 : (active?.port.rateGbps ?? 0);
   const step = Math.max(0, MELLANOX_RATES_GBPS.indexOf(rateGbps));
@@ -49,19 +49,19 @@ function classify(setup: Setup, name: string, active: HostPort | undefined): Pic
 }
 
 /** The ports that pass rdma_find_active_port. */
-export function passingPorts({ release, roceMode }: Setup, { ports, family }: Adapter): HostPort[] {
-  const anyLid = !release.needsLid || roceMode || family === "iwarp";
+export function passingPorts({ behaviour, roceMode }: Setup, { ports, family }: Adapter): HostPort[] {
+  const anyLid = !behaviour.needsLid || roceMode || family === "iwarp";
   return ports.filter(({ port }) => isUp(port) && (anyLid || port.linkLayer !== "ethernet"));
 }
 
 /** rdma_find_network_type. */
 export function usableList(setup: Setup, all: Adapter[]): UsableList {
-  if (setup.release.list === "device-order") {
+  if (setup.behaviour.list === "device-order") {
     const sizes = groupBy(all, ({ family }) => family);
     const known = Math.max(sizes.get("ib")?.length ?? 0, sizes.get("iwarp")?.length ?? 0);
     return { adapters: all, count: known || all.length, dropped: new Map() };
   }
-  const live = setup.release.drops.includes("idle") ? all.filter(({ active }) => active) : all;
+  const live = setup.behaviour.drops.includes("idle") ? all.filter(({ active }) => active) : all;
   const leader = live.reduce<Adapter | undefined>((best, next) => (beats(setup, next, best) ? next : best), undefined);
   const adapters = leader ? [leader] : [];
   const dropped = new Map<Device, string>();
@@ -74,14 +74,14 @@ export function usableList(setup: Setup, all: Adapter[]): UsableList {
   return { adapters, count: adapters.length, dropped };
 }
 
-function beats({ release }: Setup, next: Adapter, best: Adapter | undefined): boolean {
+function beats({ behaviour }: Setup, next: Adapter, best: Adapter | undefined): boolean {
   if (!best || next.type !== best.type) return next.type > (best?.type ?? -1);
-  const prefersInfiniBand = release.drops.includes("link-layer") && best.active?.port.linkLayer === "ethernet";
+  const prefersInfiniBand = behaviour.drops.includes("link-layer") && best.active?.port.linkLayer === "ethernet";
   return prefersInfiniBand && next.active?.port.linkLayer === "infiniband";
 }
 
 function whyDropped(setup: Setup, adapter: Adapter, leader: Adapter, live: Adapter[]): string | undefined {
-  const { list, drops } = setup.release;
+  const { list, drops } = setup.behaviour;
   const first = leader.device.name;
   if (list === "top-type") return adapter.type < leader.type ? `its type ranks below that of ${first}` : undefined;
   if (adapter.family !== leader.family) return `it is of another adapter class than ${first}`;
@@ -99,6 +99,6 @@ function whyDropped(setup: Setup, adapter: Adapter, leader: Adapter, live: Adapt
   return outnumbered ? "more adapters have another SM LID" : undefined;
 }
 
-export function allowsUnlikeAdapters({ settings, release }: Setup): boolean {
-  return release.sharesAcrossLinkLayers && Boolean(integer(settings, "MV2_ALLOW_HETEROGENEOUS_HCA_SELECTION"));
+export function allowsUnlikeAdapters({ settings, behaviour }: Setup): boolean {
+  return behaviour.sharesAcrossLinkLayers && Boolean(integerSetting(settings, "MV2_ALLOW_HETEROGENEOUS_HCA_SELECTION"));
 }

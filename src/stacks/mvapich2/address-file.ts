@@ -4,16 +4,17 @@ import type { Fault } from "../../model/finding.js";
 import { describeSetting } from "../../model/setting.js";
 import { count } from "../../model/text.js";
 import { type LocalAddress, locateAddress } from "../addresses.js";
+import { isPlanned } from "../settings.js";
 import type { Setup } from "./setup.js";
 
 export const FOLDER_VARIABLE = "MV2_RDMA_CM_CONF_FILE_PATH";
 
-export function addressFile({ context, host, settings, release }: Setup): SettingsFile | undefined {
+export function addressFile({ context, host, settings, behaviour }: Setup): SettingsFile | undefined {
   const files = context.files.filter(({ name }) => name === "mv2.conf");
   const usual = files.find(({ scope }) => scope !== "named");
-  if (!release.movableAddressFile) return usual;
+  if (!behaviour.movableAddressFile) return usual;
   const moved = settings.has(FOLDER_VARIABLE);
-  const named = files.findLast(({ scope, path }) => scope === "named" && (moved || path.startsWith("plan:")));
+  const named = files.findLast((file) => file.scope === "named" && (moved || isPlanned(file)));
   // A copied file does not show where it came from, so it stands for the one in use.
   return named ?? (moved && host.collectedVia ? undefined : usual);
 }
@@ -31,7 +32,7 @@ export function readAddresses(setup: Setup, file: SettingsFile, rails: number): 
     const consequence = 'MPI_Init stops with "Not enough interfaces".';
     return addressFault("mv2.conf has fewer addresses than the job has rails.", [summary], consequence);
   }
-  if (words.length > rails && !setup.release.movableAddressFile) {
+  if (words.length > rails && !setup.behaviour.movableAddressFile) {
     const consequence = `MVAPICH2 ${setup.version} writes the extra ones past its array, which corrupts the heap (mended in 1.9rc1).`;
     return addressFault("mv2.conf has more addresses than the job has rails.", [summary], consequence);
   }
@@ -51,27 +52,27 @@ export function readAddresses(setup: Setup, file: SettingsFile, rails: number): 
 
 /** What is wrong with the file's place, where that can be told from this host alone. */
 export function pathFault(setup: Setup, file: SettingsFile | undefined): Fault | undefined {
-  const { settings, release, host } = setup;
-  if (file?.path.startsWith("plan:")) return undefined;
-  const folder = release.movableAddressFile ? settings.get(FOLDER_VARIABLE) : undefined;
+  const { settings, behaviour, host } = setup;
+  if (file && isPlanned(file)) return undefined;
+  const folder = behaviour.movableAddressFile ? settings.get(FOLDER_VARIABLE) : undefined;
   if (folder?.value.endsWith("/mv2.conf")) {
     return {
       ...missingFile(setup),
-      severity: release.discoversAddresses ? "warning" : "error",
+      severity: behaviour.discoversAddresses ? "warning" : "error",
       message: `${FOLDER_VARIABLE} names the file, but must name its folder.`,
       evidence: [describeSetting(folder)],
       fix: "Leave /mv2.conf off the value.",
       settings: { [FOLDER_VARIABLE]: folder.value.slice(0, -"/mv2.conf".length) || "/" },
     };
   }
-  if (file || release.discoversAddresses || !host.collectedVia) return undefined;
+  if (file || behaviour.discoversAddresses || !host.collectedVia) return undefined;
   // A saved survey may have been taken without the variable, and so without a look in that folder.
   return { ...missingFile(setup), severity: folder ? "warning" : "error" };
 }
 
-export function missingFile({ settings, release }: Setup): Fault {
-  const folder = (release.movableAddressFile && settings.get(FOLDER_VARIABLE)?.value) || "/etc";
-  const consequence = release.discoversAddresses
+export function missingFile({ settings, behaviour }: Setup): Fault {
+  const folder = (behaviour.movableAddressFile && settings.get(FOLDER_VARIABLE)?.value) || "/etc";
+  const consequence = behaviour.discoversAddresses
     ? "MVAPICH2 takes the first interfaces that it finds."
     : "MPI_Init stops because it cannot open the file.";
   return addressFault("RDMA CM needs mv2.conf, which is missing.", [`found no ${folder}/mv2.conf`], consequence);

@@ -1,9 +1,10 @@
 import { unique } from "../../model/collections.js";
 import type { Fault } from "../../model/finding.js";
 import { describeSetting } from "../../model/setting.js";
+import { portNames } from "../ports.js";
 import { type Adapter, passingPorts, type UsableList } from "./adapters.js";
 import type { Opening } from "./opening.js";
-import { integer, type Setup } from "./setup.js";
+import { integerSetting, type Setup } from "./setup.js";
 
 const MAPPING = "MV2_PROCESS_TO_RAIL_MAPPING";
 
@@ -17,7 +18,7 @@ export function bind(setup: Setup, list: UsableList): Opening {
     const [spare] = sound;
     if (!adapter || !spare) continue;
     if (sound.includes(adapter)) adapters.add(adapter);
-    else if (setup.release.secondPass) adapters.add(spare);
+    else if (setup.behaviour.secondPass) adapters.add(spare);
     else {
       const fault = boundToDeadAdapter(setup, adapter, position, sound);
       if (fault.severity === "error")
@@ -31,8 +32,8 @@ export function bind(setup: Setup, list: UsableList): Opening {
 
 /** The list positions that the host's ranks take (rdma_get_process_to_rail_mapping). */
 function positionsOf(setup: Setup, list: UsableList): { positions: number[]; faults: Fault[] } {
-  const { settings, release, localRanks } = setup;
-  const byPlacement = release.placementAware && integer(settings, "MV2_PROCESS_PLACEMENT_AWARE_HCA_MAPPING");
+  const { settings, behaviour, localRanks } = setup;
+  const byPlacement = behaviour.placementAware && integerSetting(settings, "MV2_PROCESS_PLACEMENT_AWARE_HCA_MAPPING");
   const ranks = Array.from({ length: byPlacement ? list.count : (localRanks ?? list.count) }, (_, rank) => rank);
   const usual = ranks.map((rank) => rank % list.count);
   const mapping = settings.get(MAPPING);
@@ -41,7 +42,7 @@ function positionsOf(setup: Setup, list: UsableList): { positions: number[]; fau
     const perAdapter = Math.ceil(ranks.length / list.count);
     return { positions: unique(ranks.map((rank) => Math.floor(rank / perAdapter))), faults: [] };
   }
-  const byName = release.railMapping === "names";
+  const byName = behaviour.railMapping === "names";
   const listed = mapping.value
     .split(":")
     .map((word) => (byName ? list.adapters.findIndex(({ device }) => device.name === word) : digit(word)));
@@ -89,6 +90,6 @@ function boundToDeadAdapter(setup: Setup, adapter: Adapter, position: number, so
     fix: "Set MV2_NUM_HCAS, which makes each rank walk the list, or name each host's adapter in MV2_IBA_HCA.",
     settings: { MV2_NUM_HCAS: String(sound.length) },
     blame: "job",
-    ports: adapter.ports.map(({ name }) => name),
+    ports: portNames(adapter.ports),
   };
 }

@@ -6,7 +6,7 @@ import { pick } from "../settings.js";
 import { type Adapter, adaptersOf, passingPorts, type UsableList, usableList } from "./adapters.js";
 import { bind } from "./binding.js";
 import type { Opening } from "./opening.js";
-import { integer, type Setup } from "./setup.js";
+import { integerSetting, type Setup } from "./setup.js";
 import { share, whySharing } from "./sharing.js";
 
 /** The adapters and ports that the ranks of a host open, before RDMA CM has a say. */
@@ -26,7 +26,10 @@ export function choose(setup: Setup): Choice {
   const list = usableList(setup, all);
   const sharing = whySharing(setup, all, list);
   const opening = sharing ? share(setup, all, list) : bind(setup, list);
-  const portsPerAdapter = Math.min(Math.max(integer(setup.settings, "MV2_NUM_PORTS") ?? 1, 1), setup.release.mostPorts);
+  const portsPerAdapter = Math.min(
+    Math.max(integerSetting(setup.settings, "MV2_NUM_PORTS") ?? 1, 1),
+    setup.behaviour.mostPorts,
+  );
   const pinned = pinnedPort(setup, portsPerAdapter);
   const perAdapter = opening.adapters.map((adapter) =>
     passingPorts(setup, adapter)
@@ -38,7 +41,7 @@ export function choose(setup: Setup): Choice {
 }
 
 function pinnedPort({ settings }: Setup, portsPerAdapter: number): number | undefined {
-  const number = integer(settings, "MV2_DEFAULT_PORT") ?? -1;
+  const number = integerSetting(settings, "MV2_DEFAULT_PORT") ?? -1;
   return number < 0 || portsPerAdapter > 1 ? undefined : number;
 }
 

@@ -4,12 +4,13 @@ import { evidenceByHosts, type HostFault, mergeFaults } from "../../model/findin
 import { interfacesOf, isRoce, mtuOf } from "../../model/ports.js";
 import { count } from "../../model/text.js";
 import { type LocalAddress, rdmaAddresses } from "../addresses.js";
+import { isPlanned } from "../settings.js";
 import type { HostOutcome } from "../stack.js";
 import { adaptersOf } from "./adapters.js";
 import { addressFile, missingFile } from "./address-file.js";
 import { choose } from "./choice.js";
 import { cmRails, routeFaults, temperedByDefault, withoutCm } from "./rdma-cm.js";
-import { integer, type Setup, setupOf } from "./setup.js";
+import { integerSetting, type Setup, setupOf } from "./setup.js";
 
 interface Running extends HostOutcome {
   setup: Setup;
@@ -40,9 +41,9 @@ function cmFault({ prediction, setup }: Running, fault: Fault): HostFault {
 /** In copied input, a missing file counts only where other hosts' copies hold one. */
 function missingFiles(hosts: Running[]): HostFault[] {
   const lacking = hosts.filter(({ setup }) => !addressFile(setup));
-  const copied = hosts.some(({ setup }) => addressFile(setup)?.path.startsWith("plan:") === false);
+  const copied = hosts.flatMap(({ setup }) => addressFile(setup) ?? []).some((file) => !isPlanned(file));
   return lacking
-    .filter(({ setup }) => copied && !setup.host.collectedVia && !setup.release.discoversAddresses)
+    .filter(({ setup }) => copied && !setup.host.collectedVia && !setup.behaviour.discoversAddresses)
     .map((host) => cmFault(host, missingFile(host.setup)));
 }
 
@@ -162,7 +163,7 @@ function mixedAdapters(hosts: Running[]): Finding[] {
     return first?.port.rateGbps && adaptersOf(setup).find(({ device }) => device === first.device)?.type;
   });
   if (!split) return [];
-  const skipsExchange = hosts.some(({ setup }) => integer(setup.settings, "MV2_HOMOGENEOUS_CLUSTER"));
+  const skipsExchange = hosts.some(({ setup }) => integerSetting(setup.settings, "MV2_HOMOGENEOUS_CLUSTER"));
   const kinds = groupBy(
     split.groups.flatMap(([, members]) => members),
     ({ prediction }) => prediction.taken.map(({ place }) => `${place.name} at ${place.port.rateGbps} Gb/s`)[0],

@@ -3,7 +3,7 @@ import { FULL_MEMBER, type HostPort, mtuOf } from "../../model/ports.js";
 import { describeSetting, type Setting } from "../../model/setting.js";
 import { count } from "../../model/text.js";
 import { cInteger } from "../settings.js";
-import { integer, type Setup } from "./setup.js";
+import { integerSetting, type Setup } from "./setup.js";
 
 const ON_DEMAND = "MV2_ON_DEMAND_THRESHOLD";
 const USUAL_THRESHOLD_RANKS = 64;
@@ -29,7 +29,7 @@ export function limitFaults({ settings }: Setup, ports: readonly HostPort[]): Fa
   test("MV2_DEFAULT_MAX_CQ_SIZE", "resource-exhausted", "is above the adapter's limit", (value, { device }) => {
     return above(value, device.limits?.maxCqe) && `${device.name} has max_cqe ${device.limits?.maxCqe}`;
   });
-  if (integer(settings, "MV2_USE_SRQ") === 0) {
+  if (integerSetting(settings, "MV2_USE_SRQ") === 0) {
     test("MV2_DEFAULT_MAX_SEND_WQE", "resource-exhausted", "is above the adapter's limit", (value, { device }) => {
       return above(value, device.limits?.maxQpWr) && `${device.name} has max_qp_wr ${device.limits?.maxQpWr}`;
     });
@@ -63,8 +63,8 @@ function refused(setting: Setting, cause: Fault["cause"], what: string, lines: s
 export function thresholdFaults({ settings, context, localRanks = 1 }: Setup, ports: readonly HostPort[]): Fault[] {
   const setting = settings.get(ON_DEMAND);
   const ranks = context.totalRanks ?? 0;
-  if (!setting || ranks <= USUAL_THRESHOLD_RANKS || (integer(settings, ON_DEMAND) ?? 0) < ranks) return [];
-  const queuePairs = localRanks * (ranks - localRanks) * (integer(settings, "MV2_NUM_QP_PER_PORT") || 1);
+  if (!setting || ranks <= USUAL_THRESHOLD_RANKS || (integerSetting(settings, ON_DEMAND) ?? 0) < ranks) return [];
+  const queuePairs = localRanks * (ranks - localRanks) * (integerSetting(settings, "MV2_NUM_QP_PER_PORT") || 1);
   const limit = Math.min(...ports.map(({ device }) => device.limits?.maxQp ?? Number.POSITIVE_INFINITY));
   return [
     {

@@ -1,7 +1,9 @@
 import type { Fault } from "../../model/finding.js";
 import { type HostPort, isRoce, isUp } from "../../model/ports.js";
-import type { Prediction, TakenPort } from "../../model/prediction.js";
-import { pkeyAt, predicted, rejectAll } from "../prediction.js";
+import type { Pairing, Prediction, TakenPort } from "../../model/prediction.js";
+import { pkeyAt } from "../ports.js";
+import type { Conclusion } from "../prediction.js";
+import { predicted, unmodelled, withoutRdma } from "../prediction.js";
 import { pick } from "../settings.js";
 import type { RankContext } from "../stack.js";
 import { addressFile, FOLDER_VARIABLE } from "./address-file.js";
@@ -30,9 +32,8 @@ export function predict(context: RankContext): Prediction {
   const onPsm = host.devices.some(({ name }) => /^(hfi1|qib|ipath)/.test(name));
   const path = context.library("mvapich2")?.device ?? (onPsm ? "ch3:psm" : "ch3:mrail");
   if (!path.includes("mrail")) {
-    const tcp = path.includes("sock");
-    const reason = tcp ? "this build uses sockets only" : "only the verbs build (ch3:mrail) is modelled";
-    return predicted(host, { path, transport: tcp ? "tcp" : "unknown", reason, rejected: rejectAll(host, reason) });
+    if (!path.includes("sock")) return unmodelled(host, path, `the ${path} build of MVAPICH2`);
+    return withoutRdma(host, { path, transport: "tcp", reason: "this build uses sockets only" });
   }
   const setup = setupOf(context);
   const choice = choose(setup);
@@ -41,13 +42,11 @@ export function predict(context: RankContext): Prediction {
     path,
     ...(choice.opening.adapters.length > 0 ? connect(setup, choice) : giveUp(setup, choice)),
     ...(filter && { filter }),
-    settings: pick(setup.settings, [...CHOICE_VARIABLES, ...setup.release.roceVariables]),
+    settings: pick(setup.settings, [...CHOICE_VARIABLES, ...setup.behaviour.roceVariables]),
   });
 }
 
-type Verdict = Pick<Prediction, "transport" | "reason"> & Partial<Prediction>;
-
-function giveUp(setup: Setup, choice: Choice): Verdict {
+function giveUp(setup: Setup, choice: Choice): Conclusion {
   const { host, names } = setup;
   const rejected = rejectedPorts(setup, choice, [], false);
   const faults = [...choice.opening.faults];
@@ -58,13 +57,13 @@ function giveUp(setup: Setup, choice: Choice): Verdict {
   const roce = live.filter((place) => isRoce(place) && (names?.includes(place.device.name) ?? true));
   // Where an InfiniBand port is down, that is the cause, and not the Ethernet port beside it.
   const lostInfiniBand = rejected.some(({ why, place }) => why === "down" && place.port.linkLayer === "infiniband");
-  if (faults.length === 0 && roce.length > 0 && !lostInfiniBand && setup.release.needsLid) {
+  if (faults.length === 0 && roce.length > 0 && !lostInfiniBand && setup.behaviour.needsLid) {
     faults.push(roceModeOff(setup, roce, false, hasInfiniBand(choice)));
   }
   return { transport: "none", reason: "no adapter that the ranks open has a usable port", rejected, faults };
 }
 
-function connect(setup: Setup, choice: Choice): Verdict {
+function connect(setup: Setup, choice: Choice): Conclusion {
   const use = rdmaCmUse(setup);
   const tried = use && cmRails(setup, choice);
   // Where RDMA CM is only the default and finds no addresses, the on-demand manager takes over.
@@ -95,9 +94,7 @@ function connect(setup: Setup, choice: Choice): Verdict {
     reason: cm ? `${mode}; RDMA CM connects them` : mode,
     taken: ports.map((place, rail) => takenPort(setup, choice, cm, place, rail)),
     rejected,
-    // Routes decide where the rails of RDMA CM lead, and `compare` follows them.
-    pairing:
-      addressed.length > 1 ? "reachable" : choice.sharing || cm || choice.portsPerAdapter > 1 ? "position" : "any",
+    pairing: pairingOf(choice, cm),
     rdmaCm: cm !== undefined,
     negotiatesMtu: cm !== undefined,
     ...(gidPin && { gidPin, gidSettings: { [GID_INDEX]: null } }),
@@ -112,6 +109,12 @@ function connect(setup: Setup, choice: Choice): Verdict {
     ],
     assumptions: assumptionsOf(setup, choice, cm),
   };
+}
+
+function pairingOf({ sharing, portsPerAdapter }: Choice, cm: CmRails | undefined): Pairing {
+  // Routes decide where the rails of RDMA CM lead, and `compare` follows them.
+  if (cm) return cm.entries.length > 1 ? "reachable" : "position";
+  return sharing || portsPerAdapter > 1 ? "position" : "any";
 }
 
 function takenPort(setup: Setup, choice: Choice, cm: CmRails | undefined, place: HostPort, rail: number): TakenPort {
@@ -146,7 +149,7 @@ function addressingFaults(setup: Setup, choice: Choice): Fault[] {
     ];
   }
   const roce = choice.ports.filter(isRoce);
-  if (roce.length === 0 || setup.roceMode || setup.release.detectsRoce) return gidFaults(setup, roce);
+  if (roce.length === 0 || setup.roceMode || setup.behaviour.detectsRoce) return gidFaults(setup, roce);
   return [roceModeOff(setup, roce, true, hasInfiniBand(choice))];
 }
 
@@ -154,10 +157,10 @@ function hasInfiniBand({ all }: Choice): boolean {
   return all.some(({ active }) => active?.port.linkLayer === "infiniband");
 }
 
-function typeFaults({ release, version }: Setup, { all, opening }: Choice): Fault[] {
+function typeFaults({ behaviour, version }: Setup, { all, opening }: Choice): Fault[] {
   const unknown = opening.adapters.filter(({ family }) => family === "unknown");
   if (unknown.length === 0) return [];
-  const noLeader = release.list === "leader" && all.every(({ family }) => family === "unknown");
+  const noLeader = behaviour.list === "leader" && all.every(({ family }) => family === "unknown");
   return [
     {
       cause: "unsupported-adapter",

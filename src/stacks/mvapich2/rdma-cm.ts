@@ -3,7 +3,7 @@ import { type HostPort, interfaceNamed, ipv4AddressesOf, isUp } from "../../mode
 import { type LocalAddress, portBehind, rdmaAddresses, routeOut } from "../addresses.js";
 import { addressFile, pathFault, readAddresses } from "./address-file.js";
 import type { Choice } from "./choice.js";
-import { integer, type Setup } from "./setup.js";
+import { integerSetting, type Setup } from "./setup.js";
 
 /** The rails that RDMA CM brings up on one host. */
 export interface CmRails {
@@ -13,11 +13,11 @@ export interface CmRails {
 }
 
 /** The choice of connection manager in MPIDI_CH3_Init. Only a requested RDMA CM is fatal when it cannot start. */
-export function rdmaCmUse({ settings, release, multicastBuilt }: Setup): "requested" | "default" | undefined {
-  const on = (name: string): boolean => Boolean(integer(settings, name));
+export function rdmaCmUse({ settings, behaviour, multicastBuilt }: Setup): "requested" | "default" | undefined {
+  const on = (name: string): boolean => Boolean(integerSetting(settings, name));
   if (on("MV2_SUPPORT_DPM")) return undefined;
   if (on("MV2_USE_RDMA_CM") || on("MV2_USE_IWARP_MODE")) return "requested";
-  const usual = release.rdmaCmByDefault === "always" || (release.rdmaCmByDefault !== "never" && !multicastBuilt);
+  const usual = behaviour.rdmaCmByDefault === "always" || (behaviour.rdmaCmByDefault !== "never" && !multicastBuilt);
   const displaced = ["MV2_USE_RoCE", "MV2_USE_MCAST", "MV2_USE_UD_HYBRID", "MV2_USE_XRC"].some(on);
   return usual && !displaced && !settings.has("MV2_USE_RDMA_CM") ? "default" : undefined;
 }
@@ -28,8 +28,8 @@ export function temperedByDefault(setup: Setup, fault: Fault): Fault {
 }
 
 /** InfiniBand needs no RDMA CM. Turning it off is offered only where a new mv2.conf would not do. */
-export function withoutCm({ release }: Setup, fault: Fault, ports: readonly HostPort[]): Fault {
-  if (fault.cause === "address-file" && release.movableAddressFile) return fault;
+export function withoutCm({ behaviour }: Setup, fault: Fault, ports: readonly HostPort[]): Fault {
+  if (fault.cause === "address-file" && behaviour.movableAddressFile) return fault;
   if (fault.settings || ports.some(({ port }) => port.linkLayer !== "infiniband")) return fault;
   const settings: EnvChanges = { MV2_USE_RDMA_CM: "0" };
   return { ...fault, fix: `${fault.fix} Or set MV2_USE_RDMA_CM=0, which InfiniBand allows.`, settings };
@@ -39,9 +39,9 @@ export function cmRails(setup: Setup, choice: Choice): CmRails {
   const rails = (choice.sharing ? choice.opening.adapters.length : 1) * choice.portsPerAdapter;
   const file = addressFile(setup);
   const misplaced = pathFault(setup, file);
-  const faults = [...(misplaced ? [misplaced] : []), ...(rails > 1 ? releaseFaults(setup, rails) : [])];
+  const faults = [...(misplaced ? [misplaced] : []), ...(rails > 1 ? multirailFaults(setup, rails) : [])];
   if (!file || misplaced) {
-    const entries = setup.release.discoversAddresses ? discover(setup, rails, faults) : [];
+    const entries = setup.behaviour.discoversAddresses ? discover(setup, rails, faults) : [];
     return { entries, faults: [...faults, ...routeFaults(entries, entries)] };
   }
   const read = readAddresses(setup, file, rails) ?? [];
@@ -54,14 +54,14 @@ export function cmRails(setup: Setup, choice: Choice): CmRails {
 }
 
 /** rdma_cm_get_verbs_ip, in which MV2_IBA_HCA matches by substring. */
-function discover({ host, settings, release, version }: Setup, rails: number, faults: Fault[]): LocalAddress[] {
+function discover({ host, settings, behaviour, version }: Setup, rails: number, faults: Fault[]): LocalAddress[] {
   const filter = settings.get("MV2_IBA_HCA")?.value;
   const live = rdmaAddresses(host).filter(
     (local) => isUp(local.place.port) && interfaceNamed(host, local.interface)?.up !== false,
   );
   const entries = live.filter(({ place }) => filter?.includes(place.device.name) ?? true).slice(0, rails);
   if (entries.length < rails) return [];
-  if (release.discoveryLeavesGaps && entries.some((entry, slot) => entry !== live[slot])) {
+  if (behaviour.discoveryLeavesGaps && entries.some((entry, slot) => entry !== live[slot])) {
     faults.push({
       cause: "address-file",
       severity: "warning",
@@ -75,9 +75,9 @@ function discover({ host, settings, release, version }: Setup, rails: number, fa
   return entries;
 }
 
-function releaseFaults({ release, version }: Setup, rails: number): Fault[] {
-  if (release.rdmaCmMultirail === "mended") return [];
-  const broken = release.rdmaCmMultirail === "broken";
+function multirailFaults({ behaviour, version }: Setup, rails: number): Fault[] {
+  if (behaviour.rdmaCmMultirail === "mended") return [];
+  const broken = behaviour.rdmaCmMultirail === "broken";
   return [
     {
       cause: "rdma-cm-multirail",

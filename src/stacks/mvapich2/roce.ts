@@ -2,29 +2,30 @@ import { gidKind } from "../../model/address.js";
 import type { Gid } from "../../model/device.js";
 import type { Fault } from "../../model/finding.js";
 import { type HostPort, isRoce } from "../../model/ports.js";
-import { integer, type Setup } from "./setup.js";
+import { portNames } from "../ports.js";
+import { integerSetting, type Setup } from "./setup.js";
 
 export const GID_INDEX = "MV2_DEFAULT_GID_INDEX";
 
 /** The index that the user pinned. From 2.3.5, 0 means "automatic". */
-export function pinnedGidIndex({ settings, release }: Setup): number | undefined {
-  const index = integer(settings, GID_INDEX);
-  return index === 0 && release.gidChoice !== "given" ? undefined : index;
+export function pinnedGidIndex({ settings, behaviour }: Setup): number | undefined {
+  const index = integerSetting(settings, GID_INDEX);
+  return index === 0 && behaviour.gidChoice !== "given" ? undefined : index;
 }
 
 /** rdma_find_best_gid_index. Nothing where the table shows no IPv4 entry to choose. */
 export function gidIndexOf(setup: Setup, { port }: HostPort): number | undefined {
-  const { release, settings } = setup;
+  const { behaviour, settings } = setup;
   const pinned = pinnedGidIndex(setup);
-  if (pinned !== undefined || release.gidChoice === "given") return pinned ?? 0;
+  if (pinned !== undefined || behaviour.gidChoice === "given") return pinned ?? 0;
   const ipv4 = port.gids.filter(({ gid }) => gidKind(gid) === "ipv4");
-  if (release.gidChoice === "first-ipv4") return ipv4[0]?.index ?? (port.gidsComplete ? 0 : undefined);
+  if (behaviour.gidChoice === "first-ipv4") return ipv4[0]?.index ?? (port.gidsComplete ? 0 : undefined);
   const latest = new Map<Gid["type"], number>();
   for (const { type, index } of ipv4) {
     latest.set(type, index);
     if (latest.size === 2) break;
   }
-  const mode = integer(settings, "MV2_USE_RoCE_MODE") ?? integer(settings, "MV2_USE_ROCE_MODE");
+  const mode = integerSetting(settings, "MV2_USE_RoCE_MODE") ?? integerSetting(settings, "MV2_USE_ROCE_MODE");
   return latest.get(mode === 1 ? "roce-v1" : "roce-v2") ?? [...latest.values()].at(-1);
 }
 
@@ -42,14 +43,14 @@ export function gidFaults(setup: Setup, ports: readonly HostPort[]): Fault[] {
       consequence: "The GID index becomes -1, and MPI_Init stops at the GID query.",
       fix: `Give the port's interface an IPv4 address, or set ${GID_INDEX} to a link-local entry other than 0.`,
       blame: "node",
-      ports: bare.map(({ name }) => name),
+      ports: portNames(bare),
     },
   ];
 }
 
 /** Before 2.3.5, a RoCE port works only in RoCE mode. `taken` tells whether the port test let it through. */
 export function roceModeOff(setup: Setup, ports: readonly HostPort[], taken: boolean, hasInfiniBand: boolean): Fault {
-  const [variable] = setup.release.roceVariables;
+  const [variable] = setup.behaviour.roceVariables;
   return {
     cause: "link-layer-mismatch",
     severity: "error",
@@ -61,6 +62,6 @@ export function roceModeOff(setup: Setup, ports: readonly HostPort[], taken: boo
     fix: hasInfiniBand ? `Name the InfiniBand adapter in MV2_IBA_HCA, or set ${variable}=1.` : `Set ${variable}=1.`,
     ...(!hasInfiniBand && { settings: { [variable]: "1" } }),
     blame: "job",
-    ports: ports.map(({ name }) => name),
+    ports: portNames(ports),
   };
 }

@@ -2,7 +2,7 @@ import type { Host, SettingsFile } from "../../model/cluster.js";
 import type { Setting } from "../../model/setting.js";
 import { overlay, sharedAcrossHosts } from "../settings.js";
 import type { RankContext, Settings } from "../stack.js";
-import { type Release, releaseOf } from "./releases.js";
+import { type Mvapich2Behaviour, mvapich2Behaviour } from "./history.js";
 
 /** What each step of the model needs to know about the ranks of one host. */
 export interface Setup {
@@ -10,7 +10,7 @@ export interface Setup {
   host: Host;
   settings: Settings;
   version: string;
-  release: Release;
+  behaviour: Mvapich2Behaviour;
   roceMode: boolean;
   /** The devices that MV2_IBA_HCA names. */
   names: string[] | undefined;
@@ -22,7 +22,7 @@ export interface Setup {
 /** The environment beats the user's mvapich2.conf, which beats the system's (mv2_config.c). */
 export const resolveSettings = sharedAcrossHosts((env, files): Settings => {
   const read = (scope: SettingsFile["scope"], ignoredBy: string): Setting[] =>
-    integer(env, ignoredBy)
+    integerSetting(env, ignoredBy)
       ? []
       : files.filter((file) => file.name === "mvapich2.conf" && file.scope === scope).flatMap(readConfig);
   const user = read(env.has("MV2_USER_CONFIG") ? "named" : "user", "MV2_IGNORE_USER_CONFIG");
@@ -43,7 +43,7 @@ function readConfig({ text, path }: SettingsFile): Setting[] {
 }
 
 /** As `atoi` reads it, so that `yes` is 0. */
-export function integer(settings: Settings, name: string): number | undefined {
+export function integerSetting(settings: Settings, name: string): number | undefined {
   const setting = settings.get(name);
   return setting && (Number.parseInt(setting.value, 10) || 0);
 }
@@ -51,15 +51,15 @@ export function integer(settings: Settings, name: string): number | undefined {
 export function setupOf(context: RankContext, settings: Settings = resolveSettings(context)): Setup {
   const { host, totalRanks, hostCount } = context;
   const version = context.version("mvapich2");
-  const release = releaseOf(version);
-  const names = settings.get("MV2_IBA_HCA")?.value.split(":").filter(Boolean).slice(0, release.mostAdapters);
+  const behaviour = mvapich2Behaviour(version);
+  const names = settings.get("MV2_IBA_HCA")?.value.split(":").filter(Boolean).slice(0, behaviour.mostAdapters);
   return {
     context,
     host,
     settings,
     version,
-    release,
-    roceMode: release.roceVariables.some((name) => integer(settings, name)),
+    behaviour,
+    roceMode: behaviour.roceVariables.some((name) => integerSetting(settings, name)),
     names: names?.length ? names : undefined,
     localRanks: context.localRanks ?? (totalRanks && Math.ceil(totalRanks / hostCount)),
     multicastBuilt: !context.library("mvapich2")?.configure?.includes("--disable-mcast"),

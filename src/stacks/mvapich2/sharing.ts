@@ -4,7 +4,7 @@ import { describeSetting } from "../../model/setting.js";
 import { pick } from "../settings.js";
 import { type Adapter, allowsUnlikeAdapters, passingPorts, type UsableList } from "./adapters.js";
 import type { Opening } from "./opening.js";
-import { integer, type Setup } from "./setup.js";
+import { integerSetting, type Setup } from "./setup.js";
 
 /** Any of these switches to sharing, whatever its value. */
 export const SHARING_VARIABLES = [
@@ -19,16 +19,16 @@ const MULTICAST_FROM_HOSTS = 8;
 
 /** Why each rank opens several adapters. Without a reason it binds to one. */
 export function whySharing(setup: Setup, all: Adapter[], list: UsableList): string | undefined {
-  const { settings, release, context } = setup;
+  const { settings, behaviour, context } = setup;
   const trigger = SHARING_VARIABLES.find((name) => settings.has(name));
   if (trigger) return `${trigger} is set`;
   const oneEach = context.totalRanks === undefined ? setup.localRanks === 1 : context.totalRanks <= context.hostCount;
-  if (release.sharesAtOneRankPerHost && oneEach && setup.localRanks === 1) return "the job has one rank per host";
+  if (behaviour.sharesAtOneRankPerHost && oneEach && setup.localRanks === 1) return "the job has one rank per host";
   const multicast =
-    release.sharesForMulticast &&
+    behaviour.sharesForMulticast &&
     setup.multicastBuilt &&
     context.hostCount >= MULTICAST_FROM_HOSTS &&
-    ["MV2_USE_MCAST", "MV2_USE_RDMA_CM_MCAST"].every((name) => integer(settings, name) !== 0);
+    ["MV2_USE_MCAST", "MV2_USE_RDMA_CM_MCAST"].every((name) => integerSetting(settings, name) !== 0);
   if (multicast && all.some(({ active }) => active && ipv4AddressesOf(active)?.length))
     return "RDMA CM multicast is on";
   const linkLayers = new Set(all.flatMap(({ active }) => active?.port.linkLayer ?? []));
@@ -37,15 +37,15 @@ export function whySharing(setup: Setup, all: Adapter[], list: UsableList): stri
 }
 
 export function share(setup: Setup, all: Adapter[], list: UsableList): Opening {
-  if (setup.names) return openNamed(setup, setup.names, setup.release.namesMustBeListed ? list.adapters : all, list);
-  const { mostAdapters } = setup.release;
-  const most = Math.min(Math.max(integer(setup.settings, "MV2_NUM_HCAS") ?? mostAdapters, 1), mostAdapters);
+  if (setup.names) return openNamed(setup, setup.names, setup.behaviour.namesMustBeListed ? list.adapters : all, list);
+  const { mostAdapters } = setup.behaviour;
+  const most = Math.min(Math.max(integerSetting(setup.settings, "MV2_NUM_HCAS") ?? mostAdapters, 1), mostAdapters);
   const adapters = list.adapters.filter((adapter) => passingPorts(setup, adapter).length > 0).slice(0, most);
   return { adapters, faults: [], passedOver: `each rank opens at most ${most} of the adapters` };
 }
 
 function openNamed(setup: Setup, names: string[], candidates: Adapter[], list: UsableList): Opening {
-  const { host, release } = setup;
+  const { host, behaviour } = setup;
   const opening: Opening = { adapters: [], faults: [], passedOver: "MV2_IBA_HCA names an adapter that cannot be used" };
   for (const [index, name] of names.entries()) {
     const adapter = candidates.find(({ device }) => device.name === name);
@@ -56,7 +56,7 @@ function openNamed(setup: Setup, names: string[], candidates: Adapter[], list: U
     const device = host.devices.find((device) => device.name === name);
     const dropped = device && list.dropped.get(device);
     if (!device && !host.devicesComplete && !MISREAD_NAME.test(name)) return { ...opening, adapters: [], unseen: true };
-    const fatal = release.namesMustBeListed || (!device && index === 0);
+    const fatal = behaviour.namesMustBeListed || (!device && index === 0);
     if (!device || (dropped && !adapter)) opening.faults.push(nameNotFound(setup, name, fatal, dropped));
     if (fatal) return { ...opening, adapters: [] };
   }

@@ -3,6 +3,7 @@ import { unique } from "../../model/collections.js";
 import type { EnvChanges } from "../../model/finding.js";
 import { type HostPort, isRoce, isUp, portsOf } from "../../model/ports.js";
 import { rdmaAddresses } from "../addresses.js";
+import { withChanges } from "../settings.js";
 import type { HostOutcome, Steering } from "../stack.js";
 import { choose } from "./choice.js";
 import { rdmaCmUse, routeFaults } from "./rdma-cm.js";
@@ -14,13 +15,13 @@ export function steer({ context }: HostOutcome, ports: readonly HostPort[]): (St
   const setup = setupOf(context);
   const [first] = ports;
   // RoCE mode applies to every port of the job, so it is no remedy on a host that has InfiniBand.
-  const needsRoceMode = !setup.roceMode && !setup.release.detectsRoce && ports.some(isRoce);
+  const needsRoceMode = !setup.roceMode && !setup.behaviour.detectsRoce && ports.some(isRoce);
   const hasInfiniBand = portsOf(context.host).some(({ port }) => isUp(port) && port.linkLayer === "infiniband");
   if (!first || (needsRoceMode && hasInfiniBand)) return [];
   const devices = unique(ports.map(({ device }) => device.name));
   const common = {
     ...portSettings(setup, ports, devices.length),
-    ...(needsRoceMode && { [setup.release.roceVariables[0]]: "1" }),
+    ...(needsRoceMode && { [setup.behaviour.roceVariables[0]]: "1" }),
   };
   const byCount = { ...common, MV2_NUM_HCAS: String(devices.length), ...(setup.names && { MV2_IBA_HCA: null }) };
   const byName = { ...common, MV2_IBA_HCA: devices.join(":") };
@@ -50,27 +51,15 @@ function portSettings({ settings }: Setup, ports: readonly HostPort[], adapters:
 }
 
 /** Nothing where no file could bring these rails up. */
-function addressFileFor({ host, release }: Setup, ports: readonly HostPort[]): string | undefined {
-  if (!release.movableAddressFile || (ports.length > 1 && release.rdmaCmMultirail !== "mended")) return undefined;
+function addressFileFor({ host, behaviour }: Setup, ports: readonly HostPort[]): string | undefined {
+  if (!behaviour.movableAddressFile || (ports.length > 1 && behaviour.rdmaCmMultirail !== "mended")) return undefined;
   const locals = rdmaAddresses(host);
   const entries = ports.flatMap((place) => locals.find((local) => local.place === place) ?? []);
   const sound = entries.length === ports.length && routeFaults(entries, entries).length === 0;
-  return sound
-    ? entries
-        .map(
-          ({ address }) => `${address}
-`,
-        )
-        .join("")
-    : undefined;
+  return sound ? entries.map(({ address }) => `${address}\n`).join("") : undefined;
 }
 
 function takes({ context, settings }: Setup, changes: EnvChanges, ports: readonly HostPort[]): boolean {
-  const changed = new Map(settings);
-  for (const [name, value] of Object.entries(changes)) {
-    if (value === null) changed.delete(name);
-    else changed.set(name, { name, value, source: "plan" });
-  }
-  const chosen = choose(setupOf(context, changed)).ports;
+  const chosen = choose(setupOf(context, withChanges(settings, changes))).ports;
   return chosen.length === ports.length && chosen.every((place, rail) => place === ports[rail]);
 }

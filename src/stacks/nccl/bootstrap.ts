@@ -1,9 +1,11 @@
-import { inSubnet, parseIp, parseSubnet } from "../../model/address.js";
+import { parseIp } from "../../model/address.js";
 import type { Host } from "../../model/cluster.js";
+import { unique } from "../../model/collections.js";
 import type { Fault } from "../../model/finding.js";
 import type { Prediction } from "../../model/prediction.js";
 import { describeSetting, type Setting } from "../../model/setting.js";
 import { listSome } from "../../model/text.js";
+import { allInterfaces, isWithin } from "../addresses.js";
 import { undone } from "../settings.js";
 import type { Settings } from "../stack.js";
 import type { NcclBehaviour } from "./history.js";
@@ -23,18 +25,18 @@ export function bootstrapChooser(settings: Settings, behaviour: NcclBehaviour): 
   const named = settings.get(IFNAME);
   const filter = named && named.value.length >= 2 ? named : undefined;
   const commId = settings.get("NCCL_COMM_ID");
-  const root = parseIp(commId?.value.replace(/:\d+$/, "").replace(/^\[|\]$/g, "") ?? "");
+  const root = commId?.value.replace(/:\d+$/, "").replace(/^\[|\]$/g, "");
+  const isRootNamed = root !== undefined && !parseIp(root);
   const usual = behaviour.strictInterfaces
     ? ["ib", "^docker,lo,virbr", "docker", "lo", "virbr"]
     : ["ib", "^docker,lo", "docker", "lo"];
   const lists = (filter ? [filter.value] : usual).map((value) => parseNameList(value, behaviour.exactNames));
   const family = settings.get("NCCL_SOCKET_FAMILY")?.value;
   return (host) => {
-    const seen = host.interfacesComplete && host.interfaces?.every(({ addresses }) => addresses);
     // A root given by name resolves on the host, out of sight.
-    if (!seen || (commId && !root)) return { faults: [] };
+    if (!allInterfaces(host) || isRootNamed) return { faults: [] };
     const candidates = addressesOf(host, family, behaviour);
-    const chosen = root ? candidates.find(({ address }) => holds(address, root)) : firstPermitted(candidates, lists);
+    const chosen = root ? candidates.find(({ address }) => isWithin(root, address)) : firstPermitted(candidates, lists);
     if (chosen) return { bootstrap: { ...chosen, setting: IFNAME }, faults: [] };
     const culprit = commId ?? filter;
     return { faults: culprit ? [noInterface(culprit, candidates)] : [] };
@@ -51,7 +53,8 @@ function addressesOf({ interfaces = [] }: Host, family: string | undefined, beha
       if (address !== "::1/128") (address.includes(":") ? ipv6 : ipv4).push({ interface: name, address });
     }
   }
-  return family === "AF_INET" ? ipv4 : family === "AF_INET6" ? ipv6 : ipv4.concat(ipv6);
+  if (family === "AF_INET") return ipv4;
+  return family === "AF_INET6" ? ipv6 : ipv4.concat(ipv6);
 }
 
 function firstPermitted(candidates: Candidate[], lists: NameList[]): Candidate | undefined {
@@ -62,13 +65,8 @@ function firstPermitted(candidates: Candidate[], lists: NameList[]): Candidate |
   return undefined;
 }
 
-function holds(address: string, ip: NonNullable<ReturnType<typeof parseIp>>): boolean {
-  const subnet = parseSubnet(address);
-  return subnet !== undefined && inSubnet(ip, subnet);
-}
-
 function noInterface(setting: Setting, candidates: Candidate[]): Fault {
-  const names = [...new Set(candidates.map((candidate) => candidate.interface))];
+  const names = unique(candidates.map((candidate) => candidate.interface));
   return {
     cause: "bootstrap-interface",
     severity: "error",

@@ -3,14 +3,8 @@ import type { Fault } from "../../model/finding.js";
 import type { HostPort } from "../../model/ports.js";
 import { describeSetting, type Setting } from "../../model/setting.js";
 import { listSome } from "../../model/text.js";
-import type { Settings } from "../stack.js";
-import type { NameList } from "./name-list.js";
-
-const names = (ports: readonly HostPort[]): string[] => ports.map(({ name }) => name);
-
-export function hcaList(ports: readonly HostPort[], exactNames: boolean): string {
-  return `${exactNames ? "=" : ""}${names(ports).join(",")}`;
-}
+import { portNames } from "../ports.js";
+import { hcaList, type NameList } from "./name-list.js";
 
 /** NCCL takes every active port, storage and management adapters too, and never tests whether two can meet. */
 export function mixedLinkLayers(ports: readonly HostPort[], exactNames: boolean): Fault[] {
@@ -25,11 +19,11 @@ export function mixedLinkLayers(ports: readonly HostPort[], exactNames: boolean)
       cause: "link-layer-mismatch",
       severity: "warning",
       message: "NCCL takes both InfiniBand and RoCE ports.",
-      evidence: [`InfiniBand: ${listSome(names(infiniband))}`, `RoCE: ${listSome(names(ethernet))}`],
+      evidence: [`InfiniBand: ${listSome(portNames(infiniband))}`, `RoCE: ${listSome(portNames(ethernet))}`],
       consequence: "A channel that pairs unlike ports fails, and one on the lesser network slows the whole ring.",
       fix: "Name the ports of one network.",
       settings: { NCCL_IB_HCA: hcaList(kept, exactNames) },
-      ports: names(dropped),
+      ports: portNames(dropped),
       blame: "job",
     },
   ];
@@ -47,12 +41,12 @@ export function overmatched(ports: readonly HostPort[], list: NameList, filter: 
     {
       cause: "unknown-variable",
       severity: "note",
-      message: `NCCL_IB_HCA matches by prefix, so it also selects ${listSome(names(extra))}.`,
+      message: `NCCL_IB_HCA matches by prefix, so it also selects ${listSome(portNames(extra))}.`,
       evidence: [describeSetting(filter)],
       consequence: "The job uses ports that the list does not name.",
       fix: "Put `=` before the list to match whole names.",
       settings: { NCCL_IB_HCA: `=${filter.value}` },
-      ports: names(extra),
+      ports: portNames(extra),
       blame: "job",
     },
   ];
@@ -66,50 +60,11 @@ export function iwarpPorts(ports: readonly HostPort[]): Fault[] {
       cause: "unsupported-adapter",
       severity: "warning",
       message: "NCCL takes iWARP ports, which it cannot connect.",
-      evidence: [`iWARP: ${listSome(names(iwarp))}`],
+      evidence: [`iWARP: ${listSome(portNames(iwarp))}`],
       consequence: "iWARP needs RDMA CM, which NCCL does not use, so a channel on such a port fails.",
       fix: "Leave them out of NCCL_IB_HCA, or switch the adapters to RoCE.",
-      ports: names(iwarp),
+      ports: portNames(iwarp),
       blame: "job",
-    },
-  ];
-}
-
-export function gpuDirectFaults(host: Host, ports: readonly HostPort[], settings: Settings): Fault[] {
-  const unwanted = /^(0|LOC)$/i.test(settings.get("NCCL_NET_GDR_LEVEL")?.value ?? "");
-  if (!host.gpus?.length || ports.length === 0 || unwanted) return [];
-  const common = { cause: "gpudirect-unavailable", severity: "warning", blame: "node" } as const;
-  if (host.peerMemory === "none") {
-    return [
-      {
-        ...common,
-        message: "Adapters cannot register GPU memory.",
-        evidence: ["no peer-memory module is loaded, and DMA-BUF is not available"],
-        consequence: "NCCL copies every message through host memory, which costs bandwidth.",
-        fix: "Load the GPU driver's peer-memory module.",
-        commands: ["sudo modprobe nvidia-peermem"],
-      },
-    ];
-  }
-  // Only a bridge above both a GPU and an adapter would have carried traffic directly. Virtual functions need ACS.
-  const above = (bridge: string, pci: { path?: string[] } | undefined): boolean =>
-    pci?.path?.slice(2).includes(bridge) ?? false;
-  const sharesSwitch = ({ device }: HostPort): boolean =>
-    !device.pci?.virtual && (host.gpus ?? []).some(({ paths }) => /^P[IX][XB]$/.test(paths?.[device.name] ?? ""));
-  const bridges = (host.acsBridges ?? []).filter((bridge) =>
-    ports.some((place) => above(bridge, place.device.pci) && sharesSwitch(place)),
-  );
-  if (bridges.length === 0) return [];
-  return [
-    {
-      ...common,
-      message: "ACS redirects traffic between GPUs and adapters through the CPU.",
-      evidence: [`ACS is on at ${listSome(bridges, 4)}`],
-      consequence: "GPUDirect RDMA is slow, and on some platforms it hangs.",
-      fix: "Turn off ACS in the firmware settings, or for each bridge until the next boot.",
-      commands: bridges
-        .slice(0, 1)
-        .map((bridge) => `sudo setpci -s ${bridge.replace(/[^\w:.]/g, "")} ECAP_ACS+0x6.w=0000`),
     },
   ];
 }

@@ -1,7 +1,7 @@
 import { FULL_MEMBER } from "../../model/ports.js";
 import type { Stack } from "../stack.js";
-import { hcaList } from "./faults.js";
 import { ncclBehaviour } from "./history.js";
+import { hcaList } from "./name-list.js";
 import { predictNccl } from "./predict.js";
 import { ncclSettings } from "./settings.js";
 

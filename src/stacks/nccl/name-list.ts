@@ -1,3 +1,6 @@
+import type { HostPort } from "../../model/ports.js";
+import { portNames } from "../ports.js";
+
 export interface NameList {
   negated: boolean;
   exact: boolean;
@@ -28,4 +31,9 @@ export function entryMatches(list: NameList, entry: NameList["entries"][number],
 export function listPermits(list: NameList, name: string, port?: number): boolean {
   const listed = list.entries.length === 0 || list.entries.some((entry) => entryMatches(list, entry, name, port));
   return listed !== list.negated;
+}
+
+/** The value of `NCCL_IB_HCA` that selects these ports. */
+export function hcaList(ports: readonly HostPort[], exactNames: boolean): string {
+  return `${exactNames ? "=" : ""}${portNames(ports).join(",")}`;
 }

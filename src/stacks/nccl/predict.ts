@@ -2,13 +2,15 @@ import type { Host } from "../../model/cluster.js";
 import type { Fault } from "../../model/finding.js";
 import { type HostPort, portsOf } from "../../model/ports.js";
 import type { Pairing, Prediction, TakenPort } from "../../model/prediction.js";
-import { describeSetting } from "../../model/setting.js";
+import { describeSetting, type Setting } from "../../model/setting.js";
 import { driverOf } from "../adapters.js";
-import { pkeyAt, predicted, rejectAll, screenPorts } from "../prediction.js";
+import { pkeyAt } from "../ports.js";
+import { predicted, rejectAll, screenPorts } from "../prediction.js";
 import { undone } from "../settings.js";
 import type { RankContext, Settings } from "../stack.js";
 import { type NcclConfig, ncclConfig } from "./config.js";
-import { gpuDirectFaults, iwarpPorts, mixedLinkLayers, overmatched } from "./faults.js";
+import { iwarpPorts, mixedLinkLayers, overmatched } from "./faults.js";
+import { gpuDirectFaults } from "./gpudirect.js";
 import { entryMatches, listPermits } from "./name-list.js";
 import { ncclSettings } from "./settings.js";
 
@@ -16,17 +18,20 @@ export function predictNccl(context: RankContext): Prediction {
   const { host } = context;
   const { settings, faults } = ncclSettings(context);
   const config = ncclConfig(settings, context.version("nccl"));
-  const plugin = pluginOf(context, settings, config);
-  const prediction = plugin
-    ? overPlugin(host, plugin)
-    : config.disabledBy
-      ? overSockets(host, config)
-      : overVerbs(host, settings, config);
+  const prediction = chooseNetwork(context, settings, config);
   const start = config.chooseBootstrap(host);
   prediction.bootstrap = start.bootstrap;
   prediction.faults.push(...start.faults, ...faults);
   prediction.settings = config.relevant;
   return prediction;
+}
+
+/** ncclNetInit: the first of a plug-in, verbs and sockets that starts. */
+function chooseNetwork(context: RankContext, settings: Settings, config: NcclConfig): Prediction {
+  const { host } = context;
+  const plugin = pluginOf(context, settings, config);
+  if (plugin) return overPlugin(host, plugin);
+  return config.disabledBy ? overSockets(host, config.disabledBy, config) : overVerbs(host, settings, config);
 }
 
 /** An external network plug-in comes before the built-in networks, and chooses by rules of its own. */
@@ -48,9 +53,9 @@ function overPlugin(host: Host, plugin: string): Prediction {
   });
 }
 
-function overSockets(host: Host, { disabledBy, demand }: NcclConfig): Prediction {
-  const reason = `${disabledBy && describeSetting(disabledBy)} switches RDMA off`;
-  const rdmaSettings = disabledBy && undone(disabledBy, disabledBy.name === "NCCL_NET" ? "IB" : "0");
+function overSockets(host: Host, disabledBy: Setting, { demand }: NcclConfig): Prediction {
+  const reason = `${describeSetting(disabledBy)} switches RDMA off`;
+  const rdmaSettings = undone(disabledBy, disabledBy.name === "NCCL_NET" ? "IB" : "0");
   const contradiction: Fault = {
     cause: "transport-unavailable",
     severity: "error",
@@ -88,9 +93,10 @@ function overVerbs(host: Host, settings: Settings, config: NcclConfig): Predicti
     rejected.push({ place, why: "unsuitable", reason: `NCCL takes at most ${behaviour.mostDevices} ports` });
   }
   const onRdma = ports.length > 0;
+  const otherwise = config.demand ? "none" : "tcp";
   return predicted(host, {
     path: onRdma ? "IB" : "Socket",
-    transport: onRdma ? "rdma" : config.demand ? "none" : "tcp",
+    transport: onRdma ? "rdma" : otherwise,
     reason: onRdma ? "NCCL prefers its verbs network to sockets" : "NCCL finds no usable RDMA port",
     taken: ports.map((place) => takePort(place, config)),
     rejected,
@@ -115,6 +121,7 @@ function overVerbs(host: Host, settings: Settings, config: NcclConfig): Predicti
   });
 }
 
+/** ncclIbCompareDevs. */
 function inNcclOrder(ports: HostPort[], { pciOrder }: NcclConfig): HostPort[] {
   if (!pciOrder || !ports.every(({ device }) => device.pci)) return ports;
   return ports.sort((a, b) => (a.device.pci?.address ?? "").localeCompare(b.device.pci?.address ?? ""));
@@ -128,9 +135,11 @@ function takePort(place: HostPort, { filter, chooseGid, pkeyIndex }: NcclConfig)
   return { place, reason, pkey: pkeyAt(place, pkeyIndex) };
 }
 
+/** ncclTopoSearchCheckNet and ncclIbFindDevBySubnet (2.30.7). */
 function pairingOf({ subnetAware, crossNic }: NcclConfig): Pairing {
   if (subnetAware) return "reachable";
-  return crossNic === 0 ? "position" : crossNic === 1 ? "any" : "mostly-position";
+  if (crossNic === 0) return "position";
+  return crossNic === 1 ? "any" : "mostly-position";
 }
 
 function unmatchedEntries(host: Host, { filter }: NcclConfig): string[] | undefined {

@@ -1,13 +1,13 @@
-import { inSubnet, parseIp, parseSubnet } from "../../model/address.js";
 import type { Fault } from "../../model/finding.js";
 import type { Interface } from "../../model/network.js";
 import { describeSetting } from "../../model/setting.js";
+import { allInterfaces, isWithin } from "../addresses.js";
 import { parameter } from "./mca.js";
 import type { Setup } from "./setup.js";
 
 const BRIDGES = /^(docker|virbr|br-|cni|podman|lxcbr)/;
 
-/** The TCP BTL takes every interface that its filters leave, and trusts each to reach the peer. */
+/** The TCP BTL takes every interface that its filters leave, and trusts each to reach the peer (btl_tcp_component.c). */
 export function tcpInterfaceFaults({ context: { host }, mca }: Setup): Fault[] {
   const include = parameter(mca, "btl_tcp_if_include");
   const exclude = parameter(mca, "btl_tcp_if_exclude");
@@ -25,8 +25,9 @@ export function tcpInterfaceFaults({ context: { host }, mca }: Setup): Fault[] {
       },
     ];
   }
-  if (!host.interfacesComplete || !host.interfaces?.every(({ addresses }) => addresses)) return [];
-  const candidates = host.interfaces.filter(
+  const interfaces = allInterfaces(host);
+  if (!interfaces) return [];
+  const candidates = interfaces.filter(
     ({ up, addresses }) => up !== false && addresses?.some((text) => !text.includes(":")),
   );
   if (include?.value) {
@@ -59,12 +60,7 @@ export function tcpInterfaceFaults({ context: { host }, mca }: Setup): Fault[] {
 }
 
 function isListed({ name, addresses = [] }: Interface, list: string): boolean {
-  return list.split(",").some((entry) => {
-    const subnet = entry.includes("/") ? parseSubnet(entry) : undefined;
-    if (!subnet) return entry === name;
-    return addresses.some((text) => {
-      const ip = parseIp(text.replace(/\/.*/, ""));
-      return ip !== undefined && inSubnet(ip, subnet);
-    });
-  });
+  return list
+    .split(",")
+    .some((entry) => (entry.includes("/") ? addresses.some((address) => isWithin(address, entry)) : entry === name));
 }

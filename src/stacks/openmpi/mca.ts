@@ -1,6 +1,6 @@
 import type { SettingsFile } from "../../model/cluster.js";
 import type { Setting } from "../../model/setting.js";
-import { overlay, readSettings, sharedAcrossHosts } from "../settings.js";
+import { isPlanned, overlay, readSettings, sharedAcrossHosts } from "../settings.js";
 import type { Settings } from "../stack.js";
 
 export const MCA = "OMPI_MCA_";
@@ -9,8 +9,7 @@ export const MCA = "OMPI_MCA_";
 export const mcaSettings = sharedAcrossHosts((env, files): Settings => {
   const inScope = (scope: SettingsFile["scope"]): SettingsFile[] =>
     files.filter((file) => file.name === "openmpi-mca-params.conf" && file.scope === scope);
-  const replaced =
-    env.has(`${MCA}mca_base_param_files`) || inScope("named").some(({ path }) => path.startsWith("plan:"));
+  const replaced = env.has(`${MCA}mca_base_param_files`) || inScope("named").some(isPlanned);
   const standard = replaced ? [] : [...inScope("system"), ...inScope("user")];
   const overrides = files.filter(({ name }) => name === "openmpi-mca-params-override.conf");
   return overlay(...[...standard, ...inScope("named")].map(readMcaFile), env.values(), ...overrides.map(readMcaFile));

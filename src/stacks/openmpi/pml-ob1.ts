@@ -1,5 +1,5 @@
 import { describeSetting } from "../../model/setting.js";
-import { predicted, rejectAll } from "../prediction.js";
+import { predicted, rejectAll, unmodelled } from "../prediction.js";
 import type { Bid } from "./bid.js";
 import { predictOpenib } from "./openib/index.js";
 import type { Setup } from "./setup.js";
@@ -19,14 +19,7 @@ export function ob1Bid(setup: Setup): Bid {
     return { priority: PRIORITY, prediction: { ...openib, path: "pml ob1, btl openib", peerFallback } };
   }
   const other = UNMODELLED_BTLS.find((name) => btl.names(name));
-  if (other) {
-    const reason = `the ${other} BTL is not modelled`;
-    const assumptions = [`The choice of ports: ${reason}.`];
-    return {
-      priority: PRIORITY,
-      prediction: predicted(host, { path: `pml ob1, btl ${other}`, transport: "unknown", reason, assumptions }),
-    };
-  }
+  if (other) return { priority: PRIORITY, prediction: unmodelled(host, `pml ob1, btl ${other}`, `the ${other} BTL`) };
   const absence =
     hasOpenib && btl.setting ? `${describeSetting(btl.setting)} excludes openib` : "this Open MPI has no openib BTL";
   const prediction = predicted(host, {

@@ -14,6 +14,7 @@ const GATE_TRANSPORTS = "rc_verbs,ud_verbs,rc_mlx5,dc_mlx5,ud_mlx5,cuda_ipc,rocm
 const PREFERRED = 51;
 const BELOW_OB1 = 19;
 
+/** mca_pml_ucx_component_init, with the gate of opal_common_ucx_support_level (5.0.10). */
 export function ucxBid(setup: Setup): Bid {
   const { context, behaviour, pml, mca } = setup;
   const assumed =
@@ -35,13 +36,9 @@ export function ucxBid(setup: Setup): Bid {
   // `any` skips the test of devices too.
   if (gate?.value === "any") return { prediction, priority };
   if (!offersGateTransport(setup, found, gate?.value ?? GATE_TRANSPORTS)) {
-    const handicap =
-      found.transport === "rdma" && gate ? `${describeSetting(gate)} admits none of UCX's transports` : found.reason;
-    return {
-      prediction,
-      handicap,
-      remedy: found.transport === "rdma" && gate ? { [gate.name]: "any" } : found.rdmaSettings,
-    };
+    if (found.transport !== "rdma" || !gate) return { prediction, handicap: found.reason, remedy: found.rdmaSettings };
+    const handicap = `${describeSetting(gate)} admits none of UCX's transports`;
+    return { prediction, handicap, remedy: { [gate.name]: "any" } };
   }
   if (hasPreferredDriver(setup, found)) return { prediction, priority };
   return {

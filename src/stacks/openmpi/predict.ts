@@ -1,7 +1,7 @@
 import type { Fault } from "../../model/finding.js";
 import type { Prediction } from "../../model/prediction.js";
 import { describeSetting, type Setting } from "../../model/setting.js";
-import { predicted, rejectAll } from "../prediction.js";
+import { predicted, rejectAll, unmodelled, withoutRdma } from "../prediction.js";
 import { pick, undone } from "../settings.js";
 import type { RankContext } from "../stack.js";
 import type { Bid } from "./bid.js";
@@ -18,62 +18,38 @@ const UNMODELLED_PMLS = ["yalla", "pami", "bfo", "monitoring"];
 /** Each rank takes the PML with the highest priority among those built, permitted and able to start. */
 export function predictOpenMpi(context: RankContext): Prediction {
   const setup = setupOf(context);
-  const prediction = outsideTheModel(setup) ?? byPriority(setup);
+  const prediction = refusedLists(setup) ?? otherPml(setup) ?? byPriority(setup);
   // Ranks compare their PMLs in mca_pml_base_pml_check_selected.
   const protocol = /^pml \w+/.exec(prediction.path)?.[0];
   return { ...prediction, protocol, settings: [...pick(setup.mca, LISTS), ...prediction.settings] };
 }
 
-function outsideTheModel(setup: Setup): Prediction | undefined {
-  const {
-    context: { host },
-    pml,
-    btl,
-    mtl,
-  } = setup;
+/** Component lists that stop Open MPI before any PML bids (mca_base_component_find.c). */
+function refusedLists({ context, behaviour, built, pml, btl, mtl }: Setup): Prediction | undefined {
+  const refusal = (reason: string, fault: Fault): Prediction =>
+    withoutRdma(context.host, { path: "none", transport: "none", reason, faults: [fault] });
   const malformed = [pml, btl, mtl].find((list) => list.malformed)?.setting;
-  if (malformed) {
-    const reason = "a component list is malformed";
-    return predicted(host, {
-      path: "none",
-      transport: "none",
-      reason,
-      rejected: rejectAll(host, reason),
-      faults: [misplacedCaret(malformed)],
-    });
-  }
-  const lacksOpenib = !setup.behaviour.openib || setup.built("btl/openib") === false;
-  if (btl.setting && btl.names("openib") && lacksOpenib) {
-    const reason = "the BTL list names openib, which this Open MPI lacks";
-    return predicted(host, {
-      path: "none",
-      transport: "none",
-      reason,
-      rejected: rejectAll(host, reason),
-      faults: [missingOpenib(btl.setting)],
-    });
-  }
+  if (malformed) return refusal("a component list is malformed", misplacedCaret(malformed));
+  const lacksOpenib = !behaviour.openib || built("btl/openib") === false;
+  if (!btl.setting || !btl.names("openib") || !lacksOpenib) return undefined;
+  return refusal("the BTL list names openib, which this Open MPI lacks", missingOpenib(btl.setting));
+}
+
+function otherPml({ context, pml }: Setup): Prediction | undefined {
   const other = UNMODELLED_PMLS.find((name) => pml.names(name));
-  const reason = `the ${other} PML is not modelled`;
-  return other
-    ? predicted(host, {
-        path: `pml ${other}`,
-        transport: "unknown",
-        reason,
-        assumptions: [`The choice of ports: ${reason}.`],
-      })
-    : undefined;
+  return other === undefined ? undefined : unmodelled(context.host, `pml ${other}`, `the ${other} PML`);
 }
 
 function byPriority(setup: Setup): Prediction {
-  const bids = [ucxBid(setup), cmBid(setup), ob1Bid(setup)];
+  const ob1 = ob1Bid(setup);
+  const bids = [ucxBid(setup), cmBid(setup), ob1];
   const winner = bids
     .filter(({ priority }) => priority !== undefined)
     .sort((a, b) => (b.priority ?? 0) - (a.priority ?? 0))[0];
   const won = winner?.prediction;
-  if (won && (won.transport === "rdma" || won.transport === "unknown" || winner !== bids[2])) return won;
+  if (won && (won.transport === "rdma" || won.transport === "unknown" || winner !== ob1)) return won;
   const losers = bids.filter((bid) => bid !== winner && bid.handicap);
-  const prediction = withoutRdma(setup, won, losers);
+  const prediction = afterRdmaFails(setup, won, losers);
   if (prediction.transport !== "tcp") return prediction;
   // What would have been fatal to an RDMA component only sends the job to TCP.
   const softened = prediction.faults.map(
@@ -83,7 +59,11 @@ function byPriority(setup: Setup): Prediction {
 }
 
 /** The job ends on TCP or nowhere. The ports are explained by the RDMA path that came closest to running. */
-function withoutRdma({ context: { host }, pml, btl }: Setup, ob1: Prediction | undefined, losers: Bid[]): Prediction {
+function afterRdmaFails(
+  { context: { host }, pml, btl }: Setup,
+  ob1: Prediction | undefined,
+  losers: Bid[],
+): Prediction {
   const permitted = losers.filter(
     ({ prediction }) => prediction && pml.permits(prediction.path.startsWith("pml ucx") ? "ucx" : "cm"),
   );
@@ -98,8 +78,7 @@ function withoutRdma({ context: { host }, pml, btl }: Setup, ob1: Prediction | u
     ({ remedy, prediction }) => remedy && (prediction?.transport === "rdma" || prediction?.rdmaSettings),
   )?.remedy;
   // Whether openib could stand in is beside the point when a setting is what kept UCX off the ports.
-  const isKeptOff = Boolean(withdrawn?.filter ?? withdrawn?.rdmaSettings ?? withdrawn?.gidPin ?? withdrawn?.faults[0]);
-  const standIn = isKeptOff ? undefined : ob1;
+  const standIn = withdrawn && isKeptOffBySetting(withdrawn) ? undefined : ob1;
   return predicted(host, {
     rejected: rejectAll(host, refusal),
     ...ob1,
@@ -113,6 +92,10 @@ function withoutRdma({ context: { host }, pml, btl }: Setup, ob1: Prediction | u
     rdmaSettings: remedy ?? standIn?.rdmaSettings ?? losers.find((bid) => bid.remedy && !bid.prediction)?.remedy,
     faults: [...(withdrawn?.faults ?? []), ...(standIn?.faults ?? [])],
   });
+}
+
+function isKeptOffBySetting({ filter, gidPin, rdmaSettings, faults }: Prediction): boolean {
+  return Boolean(filter ?? gidPin ?? rdmaSettings) || faults.length > 0;
 }
 
 function misplacedCaret(setting: Setting): Fault {

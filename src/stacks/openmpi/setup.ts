@@ -26,7 +26,9 @@ export function setupOf(context: RankContext): Setup {
     mtl: list("mtl"),
     btl: list("btl"),
     // Output cut down to one framework says nothing about the others.
-    built: (component) =>
-      components?.some((name) => name.startsWith(component.slice(0, 4))) ? components.includes(component) : undefined,
+    built(component) {
+      const framework = component.replace(/\/.*/, "/");
+      return components?.some((name) => name.startsWith(framework)) ? components.includes(component) : undefined;
+    },
   };
 }

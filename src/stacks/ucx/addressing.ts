@@ -1,8 +1,9 @@
 import { formatSubnet, gidAddress, gidKind, gidPrefix, inSubnet, parseSubnet, subnetOf } from "../../model/address.js";
 import type { Gid, Port } from "../../model/device.js";
-import { FULL_MEMBER, gidAt, gidMeaning, type HostPort, interfacesOf } from "../../model/ports.js";
+import { FULL_MEMBER, gidAt, gidMeaning, type HostPort } from "../../model/ports.js";
 import type { RejectedPort, TakenPort } from "../../model/prediction.js";
 import { describeSetting } from "../../model/setting.js";
+import { subnetOfGid } from "../addresses.js";
 import type { UcxConfig } from "./config.js";
 
 type Addressing = Pick<TakenPort, "gidIndex" | "group" | "pkey">;
@@ -54,10 +55,7 @@ function roceGroup(place: HostPort, gid: Gid | undefined, config: UcxConfig): st
   const family = gidKind(gid.gid) === "ipv4" ? "RoCE v2 IPv4" : "RoCE v2 IPv6";
   if (!config.localSubnet) return family;
   const ip = gidAddress(gid.gid);
-  const own = interfacesOf(place)
-    .flatMap(({ addresses = [] }) => addresses.flatMap((text) => parseSubnet(text) ?? []))
-    .find((subnet) => inSubnet(ip, subnet));
-  const length = config.prefixLength ?? own?.prefixLength;
+  const length = config.prefixLength ?? subnetOfGid(place, gid)?.prefixLength;
   return length === undefined
     ? undefined
     : `${family} ${formatSubnet(subnetOf(ip, Math.min(length, ip.family === 4 ? 32 : 128)))}`;

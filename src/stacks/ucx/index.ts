@@ -1,4 +1,5 @@
 import { isRoce } from "../../model/ports.js";
+import { portNames } from "../ports.js";
 import type { Stack } from "../stack.js";
 import { ucxBehaviour } from "./history.js";
 import { predictUcx } from "./predict.js";
@@ -11,7 +12,7 @@ export const ucx: Stack = {
   settings: ucxSettings,
   predict: predictUcx,
   steer({ context }, ports) {
-    const named = { UCX_NET_DEVICES: ports.map(({ name }) => name).join(",") };
+    const named = { UCX_NET_DEVICES: portNames(ports).join(",") };
     // The order of the list means nothing to UCX, but it can be told to pair ports by subnet.
     const bySubnet = { UCX_IB_ROCE_LOCAL_SUBNET: "y" };
     const pairsBySubnet = ucxBehaviour(context.version("ucx")).localSubnet && ports.length > 1 && ports.every(isRoce);

@@ -2,6 +2,7 @@ import type { Host } from "../../model/cluster.js";
 import { type HostPort, interfacesOf, isRoce, mtuOf, portsOf } from "../../model/ports.js";
 import type { Prediction, TakenPort } from "../../model/prediction.js";
 import { describeSetting } from "../../model/setting.js";
+import { portNames } from "../ports.js";
 import { predicted, screenPorts } from "../prediction.js";
 import { undone } from "../settings.js";
 import type { RankContext } from "../stack.js";
@@ -13,6 +14,7 @@ import { transportsOf } from "./filters.js";
 /** `UCX_MULTI_LANE_MAX_RATIO`. */
 const SLOWEST_LANE_RATIO = 4;
 
+/** ucp_is_resource_in_device_list and uct_ib_device_port_check (1.19.1). */
 export function predictUcx(context: RankContext): Prediction {
   const { host } = context;
   const config = ucxConfig(context);
@@ -32,7 +34,8 @@ export function predictUcx(context: RankContext): Prediction {
   }
   const taken = rankByRate(config.testsRoutes ? candidates : largerMtuFirst(host, candidates), config.rails);
   const tcp = config.permitsTransport("tcp") && permitsAnInterface(host, config);
-  const transport = taken.length > 0 ? "rdma" : tcp ? "tcp" : "none";
+  const otherwise = tcp ? "tcp" : "none";
+  const transport = taken.length > 0 ? "rdma" : otherwise;
   return predicted(host, {
     path: "ucx",
     transport,
@@ -73,8 +76,7 @@ function whyNoRdma(
   const meant = portsOf(host).filter((place) => interfacesOf(place).some(({ name }) => devices.permits(name)));
   return {
     reason: `${describeSetting(netDevices)} names interfaces, which selects TCP on them`,
-    rdmaSettings:
-      meant.length > 0 ? { UCX_NET_DEVICES: meant.map(({ name }) => name).join(",") } : undone(netDevices, "all"),
+    rdmaSettings: meant.length > 0 ? { UCX_NET_DEVICES: portNames(meant).join(",") } : undone(netDevices, "all"),
   };
 }
 

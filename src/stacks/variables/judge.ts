@@ -24,7 +24,7 @@ export interface FamilyInUse {
   version: string;
 }
 
-function libraryOf({ family, version }: FamilyInUse): string {
+function titleOf({ family, version }: FamilyInUse): string {
   return `${STACK_TITLES[family.stack]} ${version}`.trim();
 }
 
@@ -38,7 +38,7 @@ export function judgeName(name: string, inUse: FamilyInUse): Verdict | undefined
   // The plain renames are so old that they hold for any release still in use.
   const state = span && standing(span, version || (successor?.sameValue ? span.removed : ""));
   if (state === "read" || (!span && isForeign(family, stem))) return undefined;
-  const library = libraryOf(inUse);
+  const library = titleOf(inUse);
   const known = table.stemsRead(version);
   const recased = known.find((other) => other !== stem && other.toUpperCase() === stem.toUpperCase());
   if (recased) return { kind: "wrong-case", library, meant: family.prefix + recased, sameValue: true };
@@ -65,7 +65,7 @@ export function judgePrefix(name: string, inUse: FamilyInUse): Verdict | undefin
       .find((text) => tableOf(family).reads(text, version));
     if (!stem) continue;
     const kind = recased ? "wrong-case" : "wrong-prefix";
-    return { kind, library: libraryOf(inUse), meant: family.prefix + stem, sameValue: true };
+    return { kind, library: titleOf(inUse), meant: family.prefix + stem, sameValue: true };
   }
   return undefined;
 }
@@ -75,7 +75,7 @@ export function judgeFormerPrefix(name: string, inUse: FamilyInUse): Verdict | u
   const stem = name.slice("MV2_".length);
   if (!atLeast(inUse.version, "4.0a")) return judgeName(`MVP_${stem}`, inUse);
   if (isForeign(inUse.family, stem)) return undefined;
-  const common = { library: libraryOf(inUse), release: "4.0" };
+  const common = { library: titleOf(inUse), release: "4.0" };
   if (tableOf(inUse.family).reads(stem, inUse.version)) {
     return { ...common, kind: "renamed", meant: `MVP_${stem}`, sameValue: true };
   }

@@ -2,8 +2,9 @@ import { disagreement, groupBy } from "../../../model/collections.js";
 import type { Finding } from "../../../model/finding.js";
 import { evidenceByHosts } from "../../../model/findings.js";
 import type { HostOutcome, RankContext, Settings } from "../../stack.js";
+import { componentList, parameter } from "../mca.js";
 import { type DeviceFile, deviceFileOf, idsOf } from "./device-file.js";
-import { releaseOf } from "./parameters.js";
+import { openibBehaviour } from "./history.js";
 import { builtInQueues, queueMeaning } from "./queue-grammar.js";
 import { commonQueues, describeQueues, type OwnQueues, QUEUES, queuesOf } from "./queues.js";
 
@@ -49,14 +50,13 @@ function peerOf({ context, prediction }: HostOutcome, mca: Settings): Peer | und
   const place = prediction.transport === "rdma" ? prediction.taken[0]?.place : undefined;
   const own = place && queuesOf(context, mca, place);
   if (!place || !own) return undefined;
-  const btls = mca.get("OMPI_MCA_btl")?.value || "^";
   return {
     host: context.host.name,
     own,
     ids: idsOf(place.device),
     file: deviceFileOf(context, mca),
-    builtIn: builtInQueues(mca, releaseOf(context.version("openmpi")).firstQueue),
-    mayUseTcp: btls.split(/[,^]/).includes("tcp") !== btls.startsWith("^"),
+    builtIn: builtInQueues(mca, openibBehaviour(context.version("openmpi")).firstQueue),
+    mayUseTcp: componentList(parameter(mca, "btl")).permits("tcp"),
   };
 }
 

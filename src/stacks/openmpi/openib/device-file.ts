@@ -3,7 +3,7 @@ import type { Device } from "../../../model/device.js";
 import { driverOf } from "../../adapters.js";
 import { cInteger } from "../../settings.js";
 import type { RankContext, Settings } from "../../stack.js";
-import { parameter } from "./parameters.js";
+import { openibParameter } from "./parameters.js";
 
 const FILE_NAME = "mca-btl-openib-device-params.ini";
 
@@ -89,7 +89,7 @@ const SHIPPED: DeviceFile = {
 
 /** Nothing where `device_param_files` names a file that was not seen. */
 export function deviceFileOf({ files, host }: RankContext, mca: Settings): DeviceFile | undefined {
-  const named = parameter(mca, "device_param_files")?.value.split(":")[0];
+  const named = openibParameter(mca, "device_param_files")?.value.split(":")[0];
   const candidates = files.filter(({ name }) => name === FILE_NAME);
   // A copied file does not show where it came from, so it stands for the one in use.
   const usual = named && host.collectedVia ? undefined : candidates.find(({ scope }) => scope !== "named");

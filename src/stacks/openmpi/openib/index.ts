@@ -1,7 +1,8 @@
 import type { EnvChanges } from "../../../model/finding.js";
 import { type HostPort, isRoce, portsOf } from "../../../model/ports.js";
 import type { HostOutcome, Steering } from "../../stack.js";
-import { PREFIX, releaseOf } from "./parameters.js";
+import { openibBehaviour } from "./history.js";
+import { PREFIX } from "./parameters.js";
 import { FILTERS } from "./ports.js";
 
 export { compareOpenib } from "./compare.js";
@@ -12,7 +13,7 @@ export function steerOpenib(
   { context, prediction }: HostOutcome,
   ports: readonly HostPort[],
 ): (Steering | undefined)[] {
-  const release = releaseOf(context.version("openmpi"));
+  const behaviour = openibBehaviour(context.version("openmpi"));
   const env: EnvChanges = {};
   for (const { name, source } of prediction.settings) {
     if (FILTERS.some((filter) => name === PREFIX + filter)) env[name] = source === "file" ? "" : null;
@@ -21,9 +22,9 @@ export function steerOpenib(
   const excludes = env[`${PREFIX}if_exclude`] === "";
   const listed = excludes ? portsOf(context.host).filter((place) => !ports.includes(place)) : ports;
   env[PREFIX + (excludes ? "if_exclude" : "if_include")] = listed.map(({ name }) => name).join(",");
-  if (release.refusesInfiniBand && ports.some(({ port }) => port.linkLayer === "infiniband")) {
+  if (behaviour.refusesInfiniBand && ports.some(({ port }) => port.linkLayer === "infiniband")) {
     env[`${PREFIX}allow_ib`] = "true";
   }
-  const routable = release.subnetWaivers.includes("rroce_enable") && ports.every(isRoce);
+  const routable = behaviour.subnetWaivers.includes("rroce_enable") && ports.every(isRoce);
   return [{ env }, routable ? { env: { ...env, [`${PREFIX}rroce_enable`]: "1" } } : undefined];
 }

@@ -1,6 +1,7 @@
 import type { Fault } from "../../../model/finding.js";
 import type { HostPort } from "../../../model/ports.js";
 import { describeSetting } from "../../../model/setting.js";
+import { portNames } from "../../ports.js";
 import { pick } from "../../settings.js";
 import type { RankContext, Settings } from "../../stack.js";
 import { listParameter, PREFIX } from "./parameters.js";
@@ -53,7 +54,7 @@ export function noManager(mca: Settings, queues: OwnQueues | undefined, obstacle
     severity: "error" as const,
     message: `The openib BTL cannot use the port: ${OBSTACLES[obstacle]}.`,
     consequence: 'Open MPI prints "No OpenFabrics connection schemes" and goes on without openib.',
-    ports: ports.map(({ name }) => name),
+    ports: portNames(ports),
   };
   const unfiltered = filters.length > 0 && { settings: Object.fromEntries(filters.map(({ name }) => [name, null])) };
   const evidence = filters.map(describeSetting);

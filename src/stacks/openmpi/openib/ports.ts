@@ -1,19 +1,20 @@
-import { formatSubnet, gidPrefix, inSubnet, parseIp, parseSubnet } from "../../../model/address.js";
+import { formatSubnet, gidPrefix, parseSubnet } from "../../../model/address.js";
 import { FULL_MEMBER, gidAt, type HostPort, ipv4AddressesOf, isRoce } from "../../../model/ports.js";
 import type { Setting } from "../../../model/setting.js";
-import { hasIpv4Gid } from "../../addresses.js";
-import { pkeyAt } from "../../prediction.js";
+import { hasIpv4Gid, isWithin } from "../../addresses.js";
+import { pkeyAt } from "../../ports.js";
 import { pick } from "../../settings.js";
 import type { Settings } from "../../stack.js";
 import { type DeviceFile, idsOf } from "./device-file.js";
-import { integerParameter, isOn, listParameter, PREFIX, parameter, type Release } from "./parameters.js";
+import type { OpenibBehaviour } from "./history.js";
+import { integerParameter, isOn, listParameter, openibParameter, PREFIX } from "./parameters.js";
 
 export const FILTERS = ["if_include", "if_exclude", "ipaddr_include", "ipaddr_exclude"];
 
 /** The lists that are set. The two device lists clash even if one is empty (mca_base_var_check_exclusive). */
 export function filtersOf(mca: Settings): Setting[] {
   const deviceLists = pick(mca, [`${PREFIX}if_include`, `${PREFIX}if_exclude`]);
-  return deviceLists.length > 1 ? deviceLists : FILTERS.flatMap((name) => parameter(mca, name) ?? []);
+  return deviceLists.length > 1 ? deviceLists : FILTERS.flatMap((name) => openibParameter(mca, name) ?? []);
 }
 
 /** Entries are exact, `dev` or `dev:port` (get_port_list). */
@@ -31,13 +32,8 @@ export function whyFiltered(mca: Settings, place: HostPort): string | undefined 
 
 /** The port's addresses that `ipaddr_include` and `ipaddr_exclude` leave to `rdmacm`. */
 export function addressesOf(mca: Settings, place: HostPort): string[] | undefined {
-  const within = (filter: string, address: string): boolean | undefined => {
-    const ip = parseIp(address.replace(/\/.*/, ""));
-    return listParameter(mca, filter)?.some((entry) => {
-      const subnet = parseSubnet(entry);
-      return ip && subnet && inSubnet(ip, subnet);
-    });
-  };
+  const within = (filter: string, address: string): boolean | undefined =>
+    listParameter(mca, filter)?.some((entry) => isWithin(address, entry));
   const addresses = ipv4AddressesOf(place);
   if (addresses?.length === 0 && hasIpv4Gid(place)) return undefined;
   return addresses?.filter(
@@ -72,11 +68,12 @@ export function lacksPartition(mca: Settings, { pkeys }: HostPort["port"]): bool
 }
 
 /** Peers pair only ports of one transport kind and subnet id (init_one_port, mca_btl_openib_add_procs). */
-export function subnetIdOf(mca: Settings, release: Release, place: HostPort): string | undefined {
+export function subnetIdOf(mca: Settings, behaviour: OpenibBehaviour, place: HostPort): string | undefined {
   const { linkLayer } = place.port;
   if (linkLayer === "unknown") return undefined;
-  const kind = linkLayer === "infiniband" ? "InfiniBand" : isRoce(place) ? "RoCE" : "iWARP";
-  const waived = (name: string): boolean => release.subnetWaivers.includes(name) && isOn(mca, name);
+  const overEthernet = isRoce(place) ? "RoCE" : "iWARP";
+  const kind = linkLayer === "infiniband" ? "InfiniBand" : overEthernet;
+  const waived = (name: string): boolean => behaviour.subnetWaivers.includes(name) && isOn(mca, name);
   if (waived("allow_different_subnets") || (kind === "RoCE" && waived("rroce_enable"))) return kind;
   if (kind === "InfiniBand") {
     const gid = gidAt(place.port, integerParameter(mca, "gid_index") ?? 0);

@@ -1,11 +1,13 @@
 import type { Fault } from "../../../model/finding.js";
 import { type HostPort, portsOf } from "../../../model/ports.js";
 import type { Prediction, RejectedPort, TakenPort } from "../../../model/prediction.js";
-import { predicted, rejectAll, screenPorts } from "../../prediction.js";
+import type { Conclusion } from "../../prediction.js";
+import { predicted, rejectAll, screenPorts, sift } from "../../prediction.js";
 import type { RankContext, Settings } from "../../stack.js";
 import { deviceFileOf } from "./device-file.js";
+import { openibBehaviour } from "./history.js";
 import { isManager, managerOf, noManager, OBSTACLES } from "./managers.js";
-import { integerParameter, isOn, listParameter, PREFIX, parameter, releaseOf } from "./parameters.js";
+import { integerParameter, isOn, listParameter, openibParameter, PREFIX } from "./parameters.js";
 import {
   entryNames,
   FILTERS,
@@ -25,19 +27,17 @@ const CHOICE_PARAMETERS = [
   ...["cpc_include", "cpc_exclude", "receive_queues", "device_param_files"],
 ];
 
-type Verdict = Pick<Prediction, "transport" | "reason"> & Partial<Prediction>;
-
 /** The ports that the openib BTL takes. `mca` holds every resolved parameter by its `OMPI_MCA_` name. */
 export function predictOpenib(context: RankContext, mca: Settings): Prediction {
   const filters = filtersOf(mca);
   const [filter] = filters;
-  const verdict = filters.length > 1 ? disabled(context, filtersClash(filters)) : openPorts(context, mca);
+  const conclusion = filters.length > 1 ? disabled(context, filtersClash(filters)) : openPorts(context, mca);
   return predicted(context.host, {
     path: "btl openib",
     negotiatesMtu: true,
     ...(filter && { filter }),
     settings: CHOICE_PARAMETERS.flatMap((name) => mca.get(PREFIX + name) ?? []),
-    ...verdict,
+    ...conclusion,
   });
 }
 
@@ -45,7 +45,7 @@ function disabled(
   { host }: RankContext,
   fault: Fault,
   rejected = rejectAll(host, "the openib BTL is disabled"),
-): Verdict {
+): Conclusion {
   return {
     transport: "none",
     reason: fault.message.replace(/^\w/, (letter) => letter.toLowerCase()).replace(/\.$/, ""),
@@ -55,21 +55,16 @@ function disabled(
   };
 }
 
-function openPorts(context: RankContext, mca: Settings): Verdict {
+function openPorts(context: RankContext, mca: Settings): Conclusion {
   const { host } = context;
   const file = deviceFileOf(context, mca);
   const included = listParameter(mca, "if_include") ?? [];
   const { usable, rejected } = screenPorts(host, (place) => whyFiltered(mca, place));
   for (const port of rejected) if (included.includes(port.place.name)) port.named = true;
-  const candidates: HostPort[] = [];
-  for (const place of usable) {
-    const reason = whySkipped(mca, file, place);
-    if (reason) rejected.push({ place, why: "unsuitable", reason });
-    else candidates.push(place);
-  }
+  const candidates = sift(usable, rejected, (place) => whySkipped(mca, file, place));
   if (candidates.length === 0) return withoutPorts(context, mca, usable, rejected);
   const infiniBand = candidates.filter(({ port }) => port.linkLayer === "infiniband");
-  const refuses = releaseOf(context.version("openmpi")).refusesInfiniBand && !isOn(mca, "allow_ib");
+  const refuses = openibBehaviour(context.version("openmpi")).refusesInfiniBand && !isOn(mca, "allow_ib");
   const fault = refuses && infiniBand.length > 0 ? infiniBandRefused(infiniBand) : queueFault(context, mca, candidates);
   if (fault) return disabled(context, fault);
   const unmatched = included.filter((entry) => !portsOf(host).some((place) => entryNames(entry, place)));
@@ -84,17 +79,17 @@ function openPorts(context: RankContext, mca: Settings): Verdict {
   };
 }
 
-function withoutPorts(context: RankContext, mca: Settings, skipped: HostPort[], rejected: RejectedPort[]): Verdict {
+function withoutPorts(context: RankContext, mca: Settings, skipped: HostPort[], rejected: RejectedPort[]): Conclusion {
   const { host } = context;
   const allFiltered = rejected.every(({ why }) => why === "filtered");
   if (allFiltered && !host.devicesComplete) {
     return { transport: "unknown", reason: "the input does not show the adapters to use", rejected };
   }
-  const filter = parameter(mca, "if_include") ?? parameter(mca, "if_exclude");
+  const filter = openibParameter(mca, "if_include") ?? openibParameter(mca, "if_exclude");
   if (filter && allFiltered && rejected.length > 0)
     return disabled(context, filterLeavesNothing(host, filter), rejected);
   if (skipped.length === 0) return { transport: "none", reason: "no permitted port is ACTIVE", rejected };
-  const pkey = parameter(mca, "pkey");
+  const pkey = openibParameter(mca, "pkey");
   const outside = skipped.filter(({ port }) => lacksPartition(mca, port));
   const reasons = rejected.map(({ place, reason }) => `${place.name}: ${reason}`);
   return disabled(
@@ -104,8 +99,13 @@ function withoutPorts(context: RankContext, mca: Settings, skipped: HostPort[], 
   );
 }
 
-function connectPorts(context: RankContext, mca: Settings, candidates: HostPort[], rejected: RejectedPort[]): Verdict {
-  const release = releaseOf(context.version("openmpi"));
+function connectPorts(
+  context: RankContext,
+  mca: Settings,
+  candidates: HostPort[],
+  rejected: RejectedPort[],
+): Conclusion {
+  const behaviour = openibBehaviour(context.version("openmpi"));
   const most = integerParameter(mca, "max_btls") ?? -1;
   const taken: TakenPort[] = [];
   let rdmaCm = true;
@@ -116,7 +116,7 @@ function connectPorts(context: RankContext, mca: Settings, candidates: HostPort[
     if (most >= 0 && position >= most) {
       rejected.push({ place, why: "filtered", reason: `btl_openib_max_btls is ${most}` });
     } else if (isManager(manager)) {
-      const group = subnetIdOf(mca, release, place);
+      const group = subnetIdOf(mca, behaviour, place);
       const reason = `it is ACTIVE and permitted, and connects through ${manager}`;
       taken.push({ place, reason, group, pkey: manager === "udcm" ? pkeyOf(mca, place) : undefined });
       rdmaCm &&= manager === "rdmacm";

@@ -1,5 +1,6 @@
 import type { Settings } from "../../stack.js";
-import { integerParameter, type Release } from "./parameters.js";
+import type { OpenibBehaviour } from "./history.js";
+import { integerParameter } from "./parameters.js";
 
 const SEND_SIZES = { eager_limit: 12288, max_send_size: 65536 };
 type SendSize = keyof typeof SEND_SIZES;
@@ -9,7 +10,7 @@ function sendSize(mca: Settings, name: SendSize): number {
 }
 
 /** As btl_openib_register_mca_params builds it. */
-export function builtInQueues(mca: Settings, firstQueue: Release["firstQueue"]): string {
+export function builtInQueues(mca: Settings, firstQueue: OpenibBehaviour["firstQueue"]): string {
   const eager = sendSize(mca, "eager_limit");
   const middle = Math.max(2 ** Math.floor(Math.log2(eager / 4)), 1024);
   const shared = [middle, eager, sendSize(mca, "max_send_size")].map((size) => `S,${size},1024,1008,64`);
@@ -63,7 +64,7 @@ export function queueMeaning(text: string): string {
 }
 
 /** Why setup_qps refuses the value, which disables the BTL. */
-export function whyInvalid(text: string, mca: Settings, release: Release): string | undefined {
+export function whyInvalid(text: string, mca: Settings, behaviour: OpenibBehaviour): string | undefined {
   const queues = readQueues(text);
   if (typeof queues === "string") return queues;
   const last = queues.at(-1);
@@ -72,7 +73,7 @@ export function whyInvalid(text: string, mca: Settings, release: Release): strin
   if (xrc > 0 && xrc < queues.length) return "X queues cannot be mixed with P or S";
   if (xrc > 0 && (integerParameter(mca, "btls_per_lid") ?? 1) > 1) return "X queues need btls_per_lid=1";
   const tooLarge = (["max_send_size", "eager_limit"] as const).find(
-    (name) => sendSize(mca, name) > last.sizeBytes && (!release.shrinksSendSizes || integerParameter(mca, name)),
+    (name) => sendSize(mca, name) > last.sizeBytes && (!behaviour.shrinksSendSizes || integerParameter(mca, name)),
   );
   if (tooLarge) return `the last queue's size (${last.sizeBytes}) is below ${tooLarge} (${sendSize(mca, tooLarge)})`;
   const freeList = integerParameter(mca, "free_list_max") ?? 0;

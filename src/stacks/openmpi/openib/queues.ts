@@ -4,7 +4,8 @@ import type { HostPort } from "../../../model/ports.js";
 import { originOf } from "../../../model/setting.js";
 import type { RankContext, Settings } from "../../stack.js";
 import { type DeviceFile, deviceFileOf, idsOf } from "./device-file.js";
-import { PREFIX, parameter, releaseOf } from "./parameters.js";
+import { openibBehaviour } from "./history.js";
+import { openibParameter, PREFIX } from "./parameters.js";
 import { builtInQueues, whyInvalid } from "./queue-grammar.js";
 
 export const QUEUES = `${PREFIX}receive_queues`;
@@ -23,10 +24,10 @@ export function describeQueues({ value, origin }: OwnQueues): string {
 
 /** The MCA value, else the device's entry in the file, else the default (init_one_device). */
 export function queuesOf(context: RankContext, mca: Settings, { device }: HostPort): OwnQueues | undefined {
-  const release = releaseOf(context.version("openmpi"));
-  const builtIn = builtInQueues(mca, release.firstQueue);
-  const setting = parameter(mca, "receive_queues");
-  if (setting && !(release.defaultCountsAsUnset && setting.value === builtIn)) {
+  const behaviour = openibBehaviour(context.version("openmpi"));
+  const builtIn = builtInQueues(mca, behaviour.firstQueue);
+  const setting = openibParameter(mca, "receive_queues");
+  if (setting && !(behaviour.defaultCountsAsUnset && setting.value === builtIn)) {
     return { value: setting.value, source: "mca", origin: originOf(setting) };
   }
   const file = deviceFileOf(context, mca);
@@ -64,8 +65,8 @@ export function queueFault(context: RankContext, mca: Settings, ports: readonly 
       settings: { [QUEUES]: commonQueues(values) ?? null },
     };
   }
-  const release = releaseOf(context.version("openmpi"));
-  const reason = whyInvalid(own.value, mca, release);
+  const behaviour = openibBehaviour(context.version("openmpi"));
+  const reason = whyInvalid(own.value, mca, behaviour);
   if (!reason) return undefined;
   return {
     ...common,

@@ -2,6 +2,8 @@ import type { Host } from "../../../model/cluster.js";
 import type { Fault } from "../../../model/finding.js";
 import { type HostPort, portsOf } from "../../../model/ports.js";
 import { describeSetting, type Setting } from "../../../model/setting.js";
+import { portNames } from "../../ports.js";
+import { undone } from "../../settings.js";
 import { PREFIX } from "./parameters.js";
 
 const DISABLED = { severity: "error", consequence: "Open MPI goes on without openib here.", blame: "job" } as const;
@@ -24,14 +26,9 @@ export function filterLeavesNothing(host: Host, filter: Setting): Fault {
     ...DISABLED,
     cause: "device-missing",
     message: "The openib BTL's device list leaves none of the host's ports.",
-    evidence: [
-      describeSetting(filter),
-      `ports: ${portsOf(host)
-        .map(({ name }) => name)
-        .join(", ")}`,
-    ],
+    evidence: [describeSetting(filter), `ports: ${portNames(portsOf(host)).join(", ")}`],
     fix: "Give exact names, as dev or dev:port, separated by commas. There are no prefixes and no ^.",
-    settings: { [filter.name]: filter.source === "file" ? "" : null },
+    settings: undone(filter, ""),
   };
 }
 

@@ -1,20 +1,14 @@
 import type { Finding } from "../../model/finding.js";
 import type { Prediction } from "../../model/prediction.js";
-import { byVersion } from "../../model/version.js";
-import { predicted, screenPorts } from "../prediction.js";
+import { compareDapl } from "../dapl/compare.js";
+import { firstToStart, overTcp, splitFabrics } from "../dapl/fallback.js";
+import { predictDapl } from "../dapl/predict.js";
+import type { DaplRequest } from "../dapl/request.js";
+import { steerDapl } from "../dapl/steer.js";
+import { predicted, screenPorts, unmodelled } from "../prediction.js";
 import { pick } from "../settings.js";
 import type { HostOutcome, RankContext, Settings, Stack } from "../stack.js";
-import { compareDapl } from "./compare.js";
-import { firstToStart, overTcp, splitFabrics } from "./fallback.js";
-import { predictDapl } from "./predict.js";
-import type { DaplRequest } from "./request.js";
-import { steerDapl } from "./steer.js";
-
-/** `readsFabrics`: I_MPI_FABRICS and its kin supersede I_MPI_DEVICE. */
-const releaseOf = byVersion<{ readsFabrics: boolean; usualFabrics: string[] }>([
-  { since: "1.0", readsFabrics: false, usualFabrics: ["dapl", "tcp"] },
-  { since: "4.0", readsFabrics: true, usualFabrics: ["dapl", "ofa", "tcp"] },
-]);
+import { intelBehaviour } from "./history.js";
 
 const DEVICE_FABRICS: Record<string, string> = { rdma: "dapl", rdssm: "dapl", sock: "tcp", ssm: "tcp" };
 const FABRIC_VARIABLES = [
@@ -32,7 +26,7 @@ function switchedOn(env: Settings, name: string): boolean | undefined {
 
 /** The fabrics between hosts, in the order that they are tried. */
 function fabricsOf({ env, host, version }: RankContext): [string, ...string[]] {
-  const { readsFabrics, usualFabrics } = releaseOf(version("intelmpi"));
+  const { readsFabrics, usualFabrics } = intelBehaviour(version("intelmpi"));
   const read = (name: string): string | undefined => (readsFabrics && env.get(name)?.value.toLowerCase()) || undefined;
   const fabric = read("I_MPI_FABRICS")?.split(":").at(-1);
   const device = env.get("I_MPI_DEVICE")?.value.toLowerCase().split(/[:.]/)[0];
@@ -46,7 +40,7 @@ function fabricsOf({ env, host, version }: RankContext): [string, ...string[]] {
 }
 
 function requestOf({ env, version }: RankContext): DaplRequest {
-  const { readsFabrics } = releaseOf(version("intelmpi"));
+  const { readsFabrics } = intelBehaviour(version("intelmpi"));
   const datagrams = readsFabrics && switchedOn(env, "I_MPI_DAPL_UD");
   const variables = datagrams ? ["I_MPI_DAPL_UD_PROVIDER"] : ["I_MPI_DAPL_PROVIDER", "I_MPI_DAPL_PROVIDER_LIST"];
   const [provider] = readsFabrics ? pick(env, variables) : [];
@@ -72,19 +66,15 @@ function attempt(context: RankContext, fabric: string): Prediction {
   const { host } = context;
   if (fabric === "dapl") return predictDapl(context, requestOf(context));
   if (fabric === "tcp") return overTcp(host);
-  const unknown = predicted(host, {
-    path: fabric,
-    transport: "unknown",
-    reason: `the ${fabric} fabric is not modelled`,
-  });
+  const unknown = unmodelled(host, fabric, `the ${fabric} fabric`);
   if (fabric !== "ofa" || !host.devicesComplete) return unknown;
   // The manuals do not say which of several ports `ofa` takes.
   const { usable, rejected } = screenPorts(host);
   const [place, second] = usable;
-  if (!place) return { ...unknown, transport: "none", reason: "no port is ACTIVE", rejected };
+  if (!place) return predicted(host, { path: fabric, transport: "none", reason: "no port is ACTIVE", rejected });
   if (second || place.port.linkLayer !== "infiniband") return unknown;
-  const reason = "it is the only ACTIVE port";
-  return { ...unknown, transport: "rdma", reason: "ofa uses verbs directly", taken: [{ place, reason }], rejected };
+  const taken = [{ place, reason: "it is the only ACTIVE port" }];
+  return predicted(host, { path: fabric, transport: "rdma", reason: "ofa uses verbs directly", taken, rejected });
 }
 
 function predict(context: RankContext): Prediction {
@@ -96,7 +86,7 @@ function predict(context: RankContext): Prediction {
 function compare(outcomes: readonly HostOutcome[]): Finding[] {
   const triedDapl = outcomes.filter(({ context }) => fabricsOf(context)[0] === "dapl");
   // Whether later releases fall back together is not documented.
-  const alone = triedDapl.every(({ context }) => !releaseOf(context.version("intelmpi")).readsFabrics);
+  const alone = triedDapl.every(({ context }) => !intelBehaviour(context.version("intelmpi")).readsFabrics);
   return [...compareDapl(outcomes, requestOf), ...splitFabrics(triedDapl, alone ? "error" : "warning")];
 }
 

@@ -1,7 +1,7 @@
 import { byVersion } from "../../model/version.js";
 
 /** What differs between releases of the verbs build (ch3:mrail, gen2). */
-export interface Release {
+export interface Mvapich2Behaviour {
   /** The variables that switch RoCE mode on. */
   roceVariables: readonly [string, ...string[]];
   detectsRoce: boolean;
@@ -35,7 +35,8 @@ export interface Release {
   discoveryLeavesGaps: boolean;
 }
 
-export const releaseOf = byVersion<Release>([
+/** From rdma_iba_priv.c, ibv_param.c, ch3_init.c and rdma_cm.c of the releases from 1.6rc3 to 2.3.7. */
+export const mvapich2Behaviour = byVersion<Mvapich2Behaviour>([
   {
     since: "1.6",
     roceVariables: ["MV2_USE_RDMAOE"],
