@@ -39,6 +39,11 @@ test.each([
   ["launcher-failure", "srun: error: timeout waiting for task launch, started 6 of 8 tasks"],
   ["gid-mismatch", "store: no usable GID on mlx5_4"],
   ["not-fabric", " Parser function exited with Error"],
+  ["version-mismatch", "  opal_shmem_base_select failed"],
+  ["version-mismatch", '[a1:77] ras "old" uses an MCA interface that is not recognized (component MCA v1.0.0)'],
+  ["launcher-failure", "bash: line 1: prte: command not found"],
+  ["launcher-failure", 'ERROR: The "map-by" command line option was listed more than once on the command line.'],
+  ["unsupported-adapter", "a1:rank3.heat: Unable to initialize verbs NIC /sys/class/infiniband/mana_2 (unit 2:0)"],
 ])("%s: %s", (cause, line) => {
   expect(lead([line]).cause).toBe(cause);
 });
@@ -98,4 +103,8 @@ describe.each([
   test("says why ranks cannot reach each other", () => {
     expect(lead([warning, "At least one pair of MPI processes are unable to reach each other"]).cause).toBe(cause);
   });
+});
+
+test("an MPICH error without its stack is a failure of which nothing is sure", () => {
+  expect(lead(["Abort(7) on node 3: Fatal error in internal_Bcast: Other MPI error"]).confidence).toBe("possible");
 });

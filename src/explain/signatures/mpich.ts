@@ -236,7 +236,13 @@ export const mpich: Library = {
       says: ["ucx function returned with failed status(*Destination is unreachable"],
     },
   ],
-  errors: ["Fatal error in*error stack", "ucx function returned with failed status"],
+  errors: [
+    "Fatal error in*error stack",
+    "Fatal error in*Other MPI error",
+    "Fatal error in*Unknown error class",
+    "Fatal error in*Internal MPI error",
+    "ucx function returned with failed status",
+  ],
   usualCauses: ["not-fabric", "bootstrap-interface", "transport-unavailable", "version-mismatch"],
   notices: [
     {

@@ -231,7 +231,6 @@ export const openmpi: Library = {
         "PML add procs failed",
         "An error occurred in MPI_Init",
         "MPI_ERR_WIN: invalid window",
-        "It looks like opal_init failed",
       ],
     },
     {
@@ -239,6 +238,12 @@ export const openmpi: Library = {
       means: "UCX has no transport that reaches a peer.",
       vague: true,
       says: ["pml_ucx.c*ucp_ep_create*Destination is unreachable"],
+    },
+    {
+      possible: ["version-mismatch", "launcher-failure", "not-fabric"],
+      means: "Open MPI could not load its own components, as when two installations are mixed or one was moved.",
+      fix: "Put one Open MPI first in PATH and LD_LIBRARY_PATH on every host. Set OPAL_PREFIX if it was moved.",
+      says: ["It looks like opal_init failed", "opal_shmem_base_select failed"],
     },
   ],
   notices: [
@@ -285,6 +290,11 @@ export const openmpi: Library = {
       possible: ["transport-unavailable", "version-mismatch"],
       means: "Open MPI's UCX component did not load.",
       says: ["unable to open*mca_pml_ucx*cannot open shared object"],
+    },
+    {
+      likely: ["version-mismatch"],
+      means: "A component left by another version lies in this installation.",
+      says: ["has bad prefix - expected", "uses an MCA interface that is not recognized"],
     },
   ],
   fallout: [

@@ -13,6 +13,7 @@ export const perftest: Library = {
       "Couldn't get port info",
       "Error when trying to query port",
       "Failed to query device attributes",
+      "Couldn't get device attributes",
       "Failed to query device capabilities",
     ],
     ibv_reg_mr: ["Couldn't allocate MR", "Failed to create MR"],

@@ -177,4 +177,5 @@ export const psm: Library = {
     },
   ],
   fallout: ["terminated with signal*at PC="],
+  clues: [{ says: ["verbs NIC*/mana_", "QP on mana_"], favours: ["unsupported-adapter"], decisive: true }],
 };

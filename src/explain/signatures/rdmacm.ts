@@ -21,6 +21,7 @@ export const rdmacm: Library = {
       "RDMA_CM_EVENT_ROUTE_ERROR",
       "RDMA_CM_EVENT_CONNECT_ERROR",
       "RDMA CM Connect error",
+      "rconnect failed",
       "RDMA CM Unreachable error",
       "RDMA CM Route error",
       ": resolve route failed",

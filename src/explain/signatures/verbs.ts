@@ -162,7 +162,7 @@ export const verbs: Library = {
       says: ["couldn't load driver*mlx", "couldn't load driver*efa", "couldn't load driver*bnxt"],
     },
   ],
-  errors: ["ibv_*failed"],
+  errors: ["ibv_*failed", "FATAL ERROR*gasnetc_"],
   usualCauses: ["not-fabric", "unsupported-adapter", "version-mismatch"],
   harmless: [
     {
