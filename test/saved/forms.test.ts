@@ -108,6 +108,11 @@ describe("hosts in one text", () => {
     expect(hosts[3].unreachable).toMatch(/No route/);
   });
 
+  test("may have refused the login", async () => {
+    const { hosts } = await readPaste(`${labelled("n1", one).join("")}n2: ann@n2: Permission denied (publickey).\n`);
+    expect(hosts[1]).toMatchObject({ name: "n2", unreachable: expect.stringContaining("Permission denied") });
+  });
+
   test("one host is named after its file, unless that is no host's name", async () => {
     const text = `root@box:~# ibstat\n${one}`;
     expect((await readFiles({ "gpu07.txt": text }, "gpu07.txt")).hosts).toMatchObject([
@@ -158,8 +163,21 @@ describe("folders", () => {
     ["of host folders", { "all/node1/a.txt": one, "all/node2/a.txt": two }],
     ["of sorted host folders", { "all/node1/ib/a.txt": one, "all/node2/ib/a.txt": two }],
     ["with a file for each host", { "all/node1": one, "all/node2": two }],
+    [
+      "with several files for each host",
+      {
+        "all/node1-ibstat.txt": one,
+        "all/node2-ibstat.txt": two,
+        "all/ibv_devinfo-v_node1": ibvDevinfo(sampleHost(1)),
+      },
+    ],
   ])("%s", async (_, files) => {
     expect(lids(await readFiles(files, "all"))).toEqual(BOTH);
+  });
+
+  test("name an empty file, whose host would otherwise be missed", async () => {
+    const { remarks } = await readFiles({ "all/node1/a.txt": one, "all/node2/a.txt": "" }, "all");
+    expect(remarks).toEqual([expect.stringMatching(/node2\/a.txt is empty$/)]);
   });
 
   test("keep settings files as text, by their usual names", async () => {
@@ -218,6 +236,18 @@ describe("archives", () => {
     await expect(readFiles({ cut: archive.subarray(0, archive.length * 0.7) }, "cut")).rejects.toThrow(
       /^cannot read .*cut: /,
     );
+  });
+
+  test("a tar that is cut between two members is refused", async () => {
+    const cut = (await tarOf({ "node1/a.txt": one })).subarray(0, -1024);
+    await expect(readFiles({ cut }, "cut")).rejects.toThrow("damaged or cut short");
+  });
+
+  test("hosts are in order, and a link that cannot be followed is named", async () => {
+    const archive = await tarOf({ "node2/a.txt": two, "node1/a.txt": one, "node1/ucx.conf": { link: "../ucx.conf" } });
+    const cluster = await readFiles({ archive }, "archive");
+    expect(lids(cluster)).toEqual(BOTH);
+    expect(cluster.remarks).toEqual([expect.stringMatching(/node1\/ucx.conf is a link, and was not read$/)]);
   });
 
   test("a sosreport inside another archive", async () => {

@@ -17,6 +17,7 @@ export interface Budget {
 }
 
 const DAMAGED = "it is damaged or cut short";
+const TAR_BLOCK_BYTES = 512;
 const XZ_SHA256 = 0x0a;
 
 export function packingOf(head: Buffer): Packing | undefined {
@@ -49,7 +50,7 @@ export async function* unpack(entry: Entry, head: Buffer, bytes: Bytes, budget: 
 async function* members(archive: Entry, bytes: Bytes, budget: Budget): AsyncGenerator<Entry> {
   const tar = (await import("tar-stream")).default.extract();
   let declared = 0;
-  for await (const member of through(bytes, tar) as typeof tar) {
+  for await (const member of through(toEndMark(bytes), tar) as typeof tar) {
     const { name, type, size = 0, linkname } = member.header;
     // The header gives the size, so there is no need to unpack that much to refuse it.
     declared += size;
@@ -63,8 +64,19 @@ async function* members(archive: Entry, bytes: Bytes, budget: Budget): AsyncGene
     const open = (): Bytes => ({ [Symbol.asyncIterator]: () => ({ next: () => rest.next() }) });
     if (type === "file") yield { ...entry, open };
     else if (type === "symlink" && linkname) yield { ...entry, link: linkname, open };
+    else if (type === "link") yield { ...entry, hardLink: true, open };
     for await (const _ of rest);
   }
+}
+
+/** tar-stream does not miss the empty block at the end, so an archive that is cut between members would pass. */
+async function* toEndMark(bytes: Bytes): AsyncGenerator<Uint8Array> {
+  let last = Buffer.alloc(0);
+  for await (const chunk of bytes) {
+    last = Buffer.concat([last, chunk.subarray(-TAR_BLOCK_BYTES)]).subarray(-TAR_BLOCK_BYTES);
+    yield chunk;
+  }
+  if (last.some((byte) => byte !== 0)) throw new Error(DAMAGED);
 }
 
 /** An error on either side reaches whoever reads the result. */

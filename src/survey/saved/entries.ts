@@ -13,6 +13,8 @@ export interface Entry {
   /** It was named on the command line, so that nothing wrong with it may be passed over. */
   given: boolean;
   link?: string;
+  /** An archive holds its content under an earlier name. */
+  hardLink?: boolean;
   open(): AsyncIterable<Uint8Array>;
 }
 
@@ -34,15 +36,12 @@ export async function* entriesAt(path: string): AsyncGenerator<Entry> {
 }
 
 async function* walk(place: string, path: string, given: boolean, above: readonly string[]): AsyncGenerator<Entry> {
-  const folder = await stat(place).then(
-    (found) => (found.isDirectory() ? true : found.isFile() || given ? false : undefined),
-    (error) => {
-      if (given) throw fileError("read", place, error);
-      return false;
-    },
-  );
-  if (folder === false) yield fileAt(place, path, given);
-  if (!folder) return;
+  const found = await stat(place).catch(() => undefined);
+  if (!found?.isDirectory()) {
+    // Opening it gives the reason why it is not found. A pipe or a device is read only if it was named.
+    if (!found || found.isFile() || given) yield fileAt(place, path, given);
+    return;
+  }
   const real = await realpath(place);
   if (above.includes(real)) return;
   const children = await readdir(place, { withFileTypes: true }).catch((error) => {

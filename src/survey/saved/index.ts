@@ -1,6 +1,6 @@
 import type { Cluster } from "../../model/cluster.js";
 import { UsageError } from "../../model/errors.js";
-import { count, listSome } from "../../model/text.js";
+import { count, listSome, naturalOrder } from "../../model/text.js";
 import { entriesAt } from "./entries.js";
 import { Intake } from "./intake.js";
 import { sharesOf } from "./owners.js";
@@ -16,12 +16,14 @@ export async function readSaved(paths: string[]): Promise<Cluster> {
     const intake = new Intake();
     for await (const entry of entriesAt(path)) await intake.take(entry);
     for (const { cluster, label } of intake.snapshots) roster.addSnapshot(cluster, label);
-    for (const [folder, contents] of intake.folders) {
+    // An archive's members come in any order.
+    for (const [folder, contents] of [...intake.folders].sort(([a], [b]) => naturalOrder(a, b))) {
       for (const share of sharesOf(folder, contents, intake.folders)) roster.add(share);
     }
     roster.addRemarks(intake.remarks);
-    if (intake.passedOver > 0)
+    if (intake.passedOver > 0) {
       roster.addRemarks([`${count(intake.passedOver, "system file")} not read, as of no use here`]);
+    }
   }
   const cluster = roster.finish();
   if (cluster.hosts.length > 0) return cluster;

@@ -41,10 +41,7 @@ export class Intake {
       this.passedOver++;
       return;
     }
-    if (entry.link !== undefined) {
-      if (place.role === "sysfs") this.folderAt(place).sys.links.set(place.inner, entry.link);
-      return;
-    }
+    if (entry.link !== undefined || entry.hardLink) return this.takeLink(entry, place);
     try {
       await this.read(entry, place, budget);
     } catch (error) {
@@ -55,10 +52,18 @@ export class Intake {
     }
   }
 
+  /** A stream cannot go back to a link's target. */
+  private takeLink({ link, hardLink, label }: Entry, place: Place): void {
+    if (place.role === "sysfs" && link !== undefined) this.folderAt(place).sys.links.set(place.inner, link);
+    else if (hardLink || place.role === "settings") this.remarks.push(`${label} is a link, and was not read`);
+    else this.passedOver++;
+  }
+
   private async read(entry: Entry, place: Place, outer: Budget | undefined): Promise<void> {
     if (place.role !== "text") return this.keepWhole(entry, place);
     const [head, bytes] = await peek(entry.open());
-    if (packingOf(head)) {
+    if (head.length === 0) this.remarks.push(`${entry.label} is empty`);
+    else if (packingOf(head)) {
       const budget = outer ?? { label: entry.label, bytes: 0, depth: 0 };
       for await (const inner of unpack(entry, head, bytes, budget)) await this.take(inner, budget);
     } else if (head.includes(0) || head.includes(BZIP2_MARK)) {

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { READERS } from "../readers/index.js";
 import { isSysfsPath } from "../sysfs/index.js";
 import { settingsFileAt } from "./settings-files.js";
 
@@ -46,6 +47,16 @@ export function commandOf(path: string): string {
     .replace(/^(ip|rdma|nvidia-smi)[-_](?=[a-z]{2})/, "$1 ")
     .replace(/^(ip|uname)_.*/, (command) => command.replaceAll("_", " "))
     .replace(/[_ ]?-([a-zA-Z46])(?=$|[-_ ])/g, " -$1");
+}
+
+const TOOL_IN_NAME = new RegExp(
+  `(?:^|[-_.])(?:${READERS.map(({ name }) => name.replace(/[ _-]+/g, "[-_]?")).join("|")})(?:[-_]+[a-z])?(?:[-_.]|$)`,
+);
+
+/** Where each host has several files in one folder: `node1` of `node1-ibstat` or `ibv_devinfo-v_node1`. */
+export function hostInStem(stem: string): string {
+  const [before, after] = stem.split(TOOL_IN_NAME);
+  return [before, after].find((rest) => rest && /\d/.test(rest)) ?? stem;
 }
 
 export function hostNamedBy(folder: string): string {

@@ -5,7 +5,7 @@ import { shortHostName } from "../../model/hostlist.js";
 import type { Reading } from "../readers/output.js";
 import { readSysfs } from "../sysfs/index.js";
 import type { Folder, Part } from "./intake.js";
-import { hostNamedBy } from "./layout.js";
+import { hostInStem, hostNamedBy } from "./layout.js";
 import { type Identities, identitiesIn, isAnotherMachine } from "./machines.js";
 import { isLabelled } from "./transcript.js";
 
@@ -24,7 +24,8 @@ export function sharesOf(path: string, { files, sys, settings }: Folder, all: Re
   const host = hostNamedBy(path);
   const common: Share = { host, guessed: true, readings: [], common: settings };
   if (path === "" || (sys.files.size === 0 && holdsSeveralHosts(files))) {
-    return [...files.flatMap(({ stem, parts }) => shareOut(parts, stem, /\d/.test(stem))), common];
+    const shares = files.flatMap(({ stem, parts }) => shareOut(parts, path ? hostInStem(stem) : stem, /\d/.test(stem)));
+    return [...shares, common];
   }
   const parts = files.flatMap((file) => file.parts);
   const own: Reading[] = sys.files.size > 0 ? [{ source: "sysfs", facts: readSysfs(sys) }] : [];

@@ -5,9 +5,8 @@ import type { Context, Facts } from "../readers/reader.js";
 import { readSysfs } from "../sysfs/index.js";
 import { capture } from "../values.js";
 import { settingsFileAt } from "./settings-files.js";
-import { isLabelled, type Passage } from "./transcript.js";
+import { isLabelled, type Passage, SSH_FAILURE } from "./transcript.js";
 
-const SSH_FAILURE = /^ssh: |^Permission denied \(|^Host key verification failed/;
 const SYS_PATH = /^\/?(sys\/class\/(?:infiniband\w*|net)\/[^: *]+)(?::(.*)|$)/;
 
 /** `unprompted` is the context of text with no command in front. */

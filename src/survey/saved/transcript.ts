@@ -34,7 +34,7 @@ const RULE = /^-{15,16}$/;
 const BANNER = /^((?:[\w.,-]|\[[\d,-]+\])+)(?: \(\d+\))?$/;
 const FAN_OUT_NOISE = /^(?:pdsh@\S+|clush|srun): /;
 const PROGRESS = /^clush: \d+\/\d+$/;
-const REMOTE_START = /^(?:@wireup|ssh: )/;
+export const SSH_FAILURE = /^ssh: |^(?:\S+@\S+: )?Permission denied \(|^Host key verification failed/;
 /** Where a web page ran a command, or a sentence, into the output after it. */
 const RUN_ON = /(?<=\S) (?=hca_id: |CA '[\w.-]+' CA type|Infiniband device '|DEV PORT INDEX GID)/;
 
@@ -121,7 +121,7 @@ export class Transcript {
   }
 
   private isHostLabel(label: string, text: string, rest: string): boolean {
-    if (REMOTE_START.test(rest) && !FAN_OUT_NOISE.test(text)) return true;
+    if ((rest.startsWith("@wireup") || SSH_FAILURE.test(rest)) && !FAN_OUT_NOISE.test(text)) return true;
     if (isLabelled(this.current) || isCollecting(this.current) || startsOutput(text)) return false;
     if (this.current.command?.parallel && /\d/.test(label)) return true;
     // `Output: mlx5_0 port 1 ==> ib0` names no host, nor does `ibstat: CA 'mlx5_0'`.
