@@ -5,8 +5,16 @@ import type { Job } from "../model/job.js";
 import { timerMs } from "../model/limits.js";
 import type { Stop } from "../model/run-report.js";
 import { askHosts, inAllocation } from "../remote/index.js";
-import { LAST_LINE, type Look, lookScript, markReachesRanks, readLook, TRACE_SECONDS } from "../supervise/look.js";
-import { type Expectation, hangOf, type Looks, ranksOf, suspicion } from "../supervise/startup.js";
+import {
+  LAST_LINE,
+  type Look,
+  type Looks,
+  lookScript,
+  markReachesRanks,
+  readLook,
+  TRACE_SECONDS,
+} from "../supervise/look.js";
+import { type Expectation, hangOf, ranksOf, suspicion } from "../supervise/startup.js";
 import { type LiveOptions, liveTarget } from "./live-target.js";
 
 const BETWEEN_LOOKS_MS = 3000;

@@ -12,18 +12,18 @@ import { REGRESSIONS } from "./regressions.js";
 /** Adds to a report a finding for each way in which the cluster is worse than a known good one. */
 export function holdToBaseline(report: CheckReport, cluster: Cluster, baseline: Cluster): CheckReport {
   const { changes, compared, addedHosts, removedHosts } = diff(baseline, cluster);
-  if (compared === 0)
+  if (compared === 0) {
     throw new UsageError(`the baseline has none of these hosts, only ${foldHostsBriefly(removedHosts)}`);
+  }
   const reported = new Set(report.findings.flatMap(coverage));
-  const judged = changes.map((change) => ({ change, fault: faultIn(change) }));
-  const faults = judged.flatMap(({ change, fault }) =>
-    fault
-      ? change.hosts
-          .filter((host) => !reported.has(key(fault, host, fault.ports?.[0])))
-          .map((host) => ({ host, fault }))
-      : [],
-  );
-  const others = judged.filter(({ fault }) => !fault).length;
+  const regressions = changes.flatMap((change) => {
+    const fault = faultIn(change);
+    return fault ? { fault, hosts: change.hosts } : [];
+  });
+  const faults = regressions
+    .flatMap(({ fault, hosts }) => hosts.map((host) => ({ host, fault })))
+    .filter(({ host, fault }) => !reported.has(key(fault, host, fault.ports?.[0])));
+  const others = changes.length - regressions.length;
   const unchecked = [
     addedHosts.length > 0 && `Changes on ${foldHostsBriefly(addedHosts)}: not in the baseline.`,
     removedHosts.length > 0 && `${foldHostsBriefly(removedHosts)}: in the baseline, but not among these hosts.`,

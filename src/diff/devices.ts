@@ -1,7 +1,8 @@
 import type { Host } from "../model/cluster.js";
-import type { Device, Gid, Port } from "../model/device.js";
-import { describeGid, gidMeaning } from "../model/ports.js";
+import type { Device, Port } from "../model/device.js";
+import { describeGid, gidMeaning, isUp } from "../model/ports.js";
 import {
+  type Completeness,
   cameOrWent,
   compareFacts,
   compareRecords,
@@ -42,24 +43,26 @@ const LINK: FactTable<Port> = {
 const TRAFFIC_COUNTER = /_(?:data|packets|wait|requests)$|^lifespan$/;
 
 export function compareDevices(before: Host, after: Host): Difference[] {
+  const complete = [before.devicesComplete, after.devicesComplete] as const;
   const pairs = paired(before.devices, after.devices, ({ name }) => name);
-  const differences = pairs.flatMap(([name, was, is]) => {
-    if (!was || !is) return cameOrWent(name, "device", !is, (is ? before : after).devicesComplete);
-    const ports = paired(was.ports, is.ports, ({ number }) => `${name}:${number}`).flatMap(([port, old, now]) =>
-      old && now
-        ? comparePorts(port, old, now)
-        : cameOrWent(port, "port", !now, (now ? before : after).devicesComplete),
-    );
-    return [...compareFacts(name, was, is, DEVICE), ...ports];
-  });
+  const differences = pairs.flatMap(([name, was, is]) =>
+    was && is ? compareDevice(was, is, complete) : cameOrWent(name, "device", !is, complete),
+  );
   const common = new Set(pairs.flatMap(([name, was, is]) => (was && is ? name : [])));
   const order = ({ devices, deviceOrderGuessed }: Host): string | undefined =>
     deviceOrderGuessed ? undefined : devices.flatMap(({ name }) => (common.has(name) ? name : [])).join(", ");
   return [...differences, ...compareFacts("", before, after, { "device order": order })];
 }
 
-function comparePorts(name: string, before: Port, after: Port): Difference[] {
-  const up = [before, after].every(({ state }) => state === "active" || state === "unknown");
+function compareDevice(before: Device, after: Device, complete: Completeness): Difference[] {
+  const ports = paired(before.ports, after.ports, ({ number }) => `${after.name}:${number}`).flatMap(
+    ([name, was, is]) => (was && is ? comparePort(name, was, is) : cameOrWent(name, "port", !is, complete)),
+  );
+  return [...compareFacts(after.name, before, after, DEVICE), ...ports];
+}
+
+function comparePort(name: string, before: Port, after: Port): Difference[] {
+  const up = isUp(before) && isUp(after);
   const pkeys = ({ pkeys }: Port): string[] | undefined => pkeys?.map(({ key }) => `0x${key.toString(16)}`);
   return [
     ...compareFacts(name, before, after, PORT),
@@ -78,8 +81,8 @@ function compareGids(subject: string, before: Port, after: Port): Difference[] {
     const retyped = was?.type !== is?.type && was?.type !== "unknown" && is?.type !== "unknown";
     if (was?.gid === is?.gid && !retyped) return [];
     const readdressed = was && is && !retyped && gidMeaning({ ...was, type: is.type }) === gidMeaning(is);
-    const show = (gid: Gid | undefined): string | null => (gid ? (readdressed ? describeGid : gidMeaning)(gid) : null);
-    return { subject, fact: `GID ${index}${readdressed ? " address" : ""}`, before: show(was), after: show(is) };
+    if (readdressed) return { subject, fact: `GID ${index} address`, before: describeGid(was), after: describeGid(is) };
+    return { subject, fact: `GID ${index}`, before: was ? gidMeaning(was) : null, after: is ? gidMeaning(is) : null };
   });
 }
 

@@ -6,36 +6,30 @@ import { compareHosts } from "./hosts.js";
 
 /** What changed on each host, with equal changes merged. */
 export function diff(before: Cluster, after: Cluster): DiffReport {
+  const pairs = pairHosts(before.hosts, after.hosts);
+  const common = pairs.flatMap(([was, is]) => (was && is ? { was, is } : []));
   const changes = new Map<string, Change>();
-  const report: DiffReport = {
-    schemaVersion: 1,
-    command: "diff",
-    compared: 0,
-    addedHosts: [],
-    removedHosts: [],
-    changes: [],
-  };
-  for (const [was, is] of pairHosts(before.hosts, after.hosts)) {
-    if (was && is) {
-      report.compared++;
-      for (const difference of compareHosts(was, is)) {
-        const key = JSON.stringify(difference);
-        const change = changes.get(key) ?? { ...difference, hosts: [] };
-        changes.set(key, change);
-        change.hosts.push(is.name);
-      }
-    } else if (was) report.removedHosts.push(was.name);
-    else if (is) report.addedHosts.push(is.name);
+  for (const { was, is } of common) {
+    for (const difference of compareHosts(was, is)) {
+      const key = JSON.stringify(difference);
+      const change = changes.get(key) ?? { ...difference, hosts: [] };
+      changes.set(key, change);
+      change.hosts.push(is.name);
+    }
   }
   return {
-    ...report,
+    schemaVersion: 1,
+    command: "diff",
     oldSurveyedAt: before.surveyedAt,
     newSurveyedAt: after.surveyedAt,
+    compared: common.length,
+    addedHosts: pairs.flatMap(([was, is]) => (is && !was ? is.name : [])),
+    removedHosts: pairs.flatMap(([was, is]) => (was && !is ? was.name : [])),
     changes: [...changes.values()],
   };
 }
 
-function pairHosts(before: readonly Host[], after: readonly Host[]): (Host | undefined)[][] {
+function pairHosts(before: readonly Host[], after: readonly Host[]): [was?: Host, is?: Host][] {
   // Two pastes of one host are named after their files.
   if (before.length === 1 && after.length === 1 && !before[0]?.collectedVia && !after[0]?.collectedVia) {
     return [[before[0], after[0]]];

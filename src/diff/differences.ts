@@ -15,8 +15,9 @@ export function compareFacts<T>(subject: string, before: T, after: T, table: Fac
   const differences: Difference[] = [];
   for (const [fact, read] of Object.entries(table)) {
     const [was, is] = [read(before), read(after)];
-    if (was !== is && was !== undefined && is !== undefined)
+    if (was !== is && was !== undefined && is !== undefined) {
       differences.push({ subject, fact, before: was, after: is });
+    }
   }
   return differences;
 }
@@ -33,20 +34,23 @@ export function paired<T, K>(
   return [...pairs.values()];
 }
 
-/** For a thing on one side only. `sure` says whether the other side would have shown it. */
-export function cameOrWent(subject: string, fact: string, went: boolean, sure: boolean | undefined): Difference {
-  const missing = sure ? ABSENT : NOT_SEEN;
+/** Whether each side lists all things of some kind. */
+export type Completeness = readonly [before?: boolean, after?: boolean];
+
+/** For a thing on one side only. It is absent from the other only if that would have shown it. */
+export function cameOrWent(subject: string, fact: string, went: boolean, [before, after]: Completeness): Difference {
+  const missing = (went ? after : before) ? ABSENT : NOT_SEEN;
   return { subject, fact, before: went ? PRESENT : missing, after: went ? missing : PRESENT };
 }
 
 /** What only one of two sets has. */
 export function compareSets(subject: string, fact: string, before?: string[], after?: string[]): Difference[] {
   if (!before || !after) return [];
-  const [gone, come] = [only(before, after), only(after, before)];
+  const [gone, come] = [listMissing(before, after), listMissing(after, before)];
   return gone === null && come === null ? [] : [{ subject, fact, before: gone, after: come }];
 }
 
-function only(items: readonly string[], others: readonly string[]): string | null {
+function listMissing(items: readonly string[], others: readonly string[]): string | null {
   const known = new Set(others);
   return items.filter((item) => !known.has(item)).join(", ") || null;
 }

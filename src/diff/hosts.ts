@@ -1,6 +1,7 @@
 import type { Host, Library, SettingsFile } from "../model/cluster.js";
+import { libraryOf } from "../model/libraries.js";
 import type { Interface } from "../model/network.js";
-import { STACK_TITLES } from "../model/stack-names.js";
+import { STACK_NAMES, STACK_TITLES } from "../model/stack-names.js";
 import { compareDevices } from "./devices.js";
 import {
   cameOrWent,
@@ -71,7 +72,7 @@ function compareInterfaces(before: Host, after: Host): Difference[] {
   if (!before.interfaces || !after.interfaces) return [];
   return paired(before.interfaces, after.interfaces, ({ name }) => name).flatMap(([name, was, is]) => {
     if (CONTAINER_INTERFACE.test(name)) return [];
-    if (!was || !is) return cameOrWent(name, "interface", !is, (is ? before : after).interfacesComplete);
+    if (!was || !is) return cameOrWent(name, "interface", !is, [before.interfacesComplete, after.interfacesComplete]);
     return [...compareFacts(name, was, is, INTERFACE), ...compareSets(name, "addresses", was.addresses, is.addresses)];
   });
 }
@@ -88,37 +89,40 @@ function rulesOf({ rules }: Host): string[] | undefined {
 
 /** As iproute2 prints it. */
 function phrase(head: string, attributes: Record<string, string | number | undefined>): string {
-  let text = head;
-  for (const name in attributes) if (attributes[name] !== undefined) text += ` ${name} ${attributes[name]}`;
-  return text;
+  const given = Object.entries(attributes).filter(([, value]) => value !== undefined);
+  return [head, ...given.flat()].join(" ");
 }
 
 function compareLibraries(before: Host, after: Host): Difference[] {
   if (!before.libraries || !after.libraries) return [];
-  // Of several installations, the first is the one that matters most.
-  const [old, now] = [before.libraries.toReversed(), after.libraries.toReversed()];
-  return paired(old, now, ({ stack }) => STACK_TITLES[stack]).flatMap(([title, was, is]) =>
-    was && is
-      ? [...compareFacts(title, was, is, LIBRARY), ...compareSets(title, "components", was.components, is.components)]
-      : cameOrWent(title, "library", !is, false),
-  );
+  return STACK_NAMES.flatMap((stack) => {
+    const [title, was, is] = [STACK_TITLES[stack], libraryOf(before, stack), libraryOf(after, stack)];
+    // A survey reports only the libraries that its job leads it to.
+    if (!was || !is) return was || is ? cameOrWent(title, "library", !is, [false, false]) : [];
+    return [
+      ...compareFacts(title, was, is, LIBRARY),
+      ...compareSets(title, "components", was.components, is.components),
+    ];
+  });
 }
 
 function compareFiles(before: Host, after: Host): Difference[] {
-  const keyOf = ({ name, scope, path }: SettingsFile): string =>
-    before.collectedVia && after.collectedVia ? path : `${name} ${scope}`;
-  return paired(before.files ?? [], after.files ?? [], keyOf).flatMap(([, was, is]) => {
-    const subject = (is ?? was)?.path ?? "";
-    if (!was || !is) return cameOrWent(subject, "file", !is, (is ? before : after).collectedVia !== undefined);
-    if (was.text === is.text) return [];
-    const [old, now] = [settingLines(was), settingLines(is)];
-    const lines = compareSets(subject, "lines", old, now);
-    if (lines.length > 0) return lines;
-    // The first entry of dat.conf wins, and the last line of most other files.
-    const moved = old.findIndex((line, at) => line !== now[at]);
-    if (moved >= 0) return { subject, fact: "order of lines", before: old[moved] ?? null, after: now[moved] ?? null };
-    return { subject, fact: "comments or spacing", before: "as saved", after: "edited" };
-  });
+  const collected = [before.collectedVia !== undefined, after.collectedVia !== undefined] as const;
+  const keyOf = ({ name, scope, path }: SettingsFile): string => (collected.every(Boolean) ? path : `${name} ${scope}`);
+  return paired(before.files ?? [], after.files ?? [], keyOf).flatMap(([, was, is]) =>
+    was && is ? compareFile(was, is) : cameOrWent((is ?? was)?.path ?? "", "file", !is, collected),
+  );
+}
+
+function compareFile(before: SettingsFile, after: SettingsFile): Difference[] {
+  if (before.text === after.text) return [];
+  const [subject, was, is] = [after.path, settingLines(before), settingLines(after)];
+  const lines = compareSets(subject, "lines", was, is);
+  if (lines.length > 0) return lines;
+  // The first entry of dat.conf wins, and the last line of most other files.
+  const moved = was.findIndex((line, at) => line !== is[at]);
+  if (moved >= 0) return [{ subject, fact: "order of lines", before: was[moved] ?? null, after: is[moved] ?? null }];
+  return [{ subject, fact: "comments or spacing", before: "as saved", after: "edited" }];
 }
 
 function settingLines({ text }: SettingsFile): string[] {

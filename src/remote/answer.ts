@@ -19,7 +19,7 @@ export interface Answer {
 }
 
 /** Gathers one host's output, up to the limit. */
-export class Transcript {
+export class Reply {
   whole = false;
   overflowed = false;
   private chunks: Buffer[] = [];

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { type Answer, deadline, lateness, type Request, Transcript } from "./answer.js";
+import { type Answer, deadline, lateness, Reply, type Request } from "./answer.js";
 import { openOn } from "./process.js";
 import { askInOneStep } from "./slurm-step.js";
 import type { Transport } from "./transport.js";
@@ -19,23 +19,23 @@ export async function askHosts(
 
 async function ask(transport: Transport, host: string, request: Request): Promise<Answer> {
   const remote = openOn(transport, host, request.shell);
-  const transcript = new Transcript(request);
+  const reply = new Reply(request);
   let late = false;
   let timer = deadline(request, () => {
     late = true;
     remote.stop();
   });
   remote.stdout.on("data", (chunk: Buffer) => {
-    if (transcript.settled) return;
-    transcript.add(chunk);
-    if (!transcript.settled) return;
+    if (reply.settled) return;
+    reply.add(chunk);
+    if (!reply.settled) return;
     // ssh stays while anything that a start-up file put in the background holds the session.
     clearTimeout(timer);
-    timer = setTimeout(remote.stop, transcript.whole ? LOGOUT_MS : 0);
+    timer = setTimeout(remote.stop, reply.whole ? LOGOUT_MS : 0);
   });
   remote.stdin.end(request.script);
   const { status, reason } = await remote.ended;
   clearTimeout(timer);
-  if (late) return transcript.answer(host, lateness(request));
-  return transcript.answer(host, status === 0 ? `the answer is missing or cut short (${reason})` : reason);
+  if (late) return reply.answer(host, lateness(request));
+  return reply.answer(host, status === 0 ? `the answer is missing or cut short (${reason})` : reason);
 }

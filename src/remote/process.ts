@@ -1,5 +1,6 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { PassThrough, Readable, type Writable } from "node:stream";
+import { forget, isWatched, signalGroup, watch } from "./children.js";
 import { checkHostName, type Transport } from "./transport.js";
 
 export interface Ending {
@@ -21,10 +22,8 @@ export interface RemoteProcess {
   stop(): void;
 }
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
-const STDERR_KEPT = 16_384;
+const STDERR_KEPT_CHARACTERS = 16_384;
 const GRACE_MS = 2000;
-const running = new Set<ChildProcessWithoutNullStreams>();
 
 /** Starts a program on a host. It is stopped when wireup exits or is interrupted. */
 export function openOn(transport: Transport, host: string, words: readonly string[]): RemoteProcess {
@@ -58,8 +57,9 @@ export function open([program = "", ...words]: readonly string[], env?: NodeJS.P
     });
   });
   // Out of file descriptors, it does not even get its pipes.
-  if (child.pid === undefined)
+  if (child.pid === undefined) {
     return { stdin: new PassThrough().resume(), stdout: Readable.from([]), ended, stop() {} };
+  }
   watch(child);
   // Something that it left in the background may hold the pipes open.
   child.on("exit", endSoon);
@@ -70,10 +70,10 @@ export function open([program = "", ...words]: readonly string[], env?: NodeJS.P
   });
   child.stdin.on("error", () => {});
   child.stderr.setEncoding("utf8").on("data", (text: string) => {
-    complaints = (complaints + text).slice(-STDERR_KEPT);
+    complaints = (complaints + text).slice(-STDERR_KEPT_CHARACTERS);
   });
   const stop = (): void => {
-    if (!running.has(child)) return;
+    if (!isWatched(child)) return;
     // SIGTERM first, on which srun cancels its step.
     signalGroup(child, "SIGTERM");
     child.stdout.resume();
@@ -85,41 +85,4 @@ export function open([program = "", ...words]: readonly string[], env?: NodeJS.P
 function lastWords(text: string): string {
   const lines = text.split("\n").filter((line) => /\w/.test(line) && !line.startsWith("Warning: Permanently added"));
   return (lines.at(-1) ?? "").trim().slice(0, 300);
-}
-
-function signalGroup({ pid }: ChildProcessWithoutNullStreams, signal: NodeJS.Signals): void {
-  try {
-    if (pid !== undefined) process.kill(-pid, signal);
-  } catch {
-    // The group has already ended.
-  }
-}
-
-function watch(child: ChildProcessWithoutNullStreams): void {
-  if (running.size === 0) {
-    process.on("exit", stopAll);
-    for (const signal of SIGNALS) process.prependListener(signal, interrupt);
-  }
-  running.add(child);
-}
-
-function forget(child: ChildProcessWithoutNullStreams): void {
-  running.delete(child);
-  if (running.size > 0) return;
-  process.off("exit", stopAll);
-  for (const signal of SIGNALS) process.off(signal, interrupt);
-}
-
-function stopAll(): void {
-  for (const child of running) signalGroup(child, "SIGTERM");
-}
-
-/** Then the signal takes its usual course, unless the caller handles it too. */
-function interrupt(signal: NodeJS.Signals): void {
-  const handled = process.listenerCount(signal) > 1;
-  // Under nohup, the caller handles SIGHUP in order to carry on.
-  if (!handled || signal !== "SIGHUP") stopAll();
-  if (handled) return;
-  process.off(signal, interrupt);
-  process.kill(process.pid, signal);
 }

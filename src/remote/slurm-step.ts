@@ -2,7 +2,7 @@ import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { expandHosts, foldHosts } from "../model/hostlist.js";
-import { type Answer, deadline, lateness, type Request, Transcript } from "./answer.js";
+import { type Answer, deadline, lateness, Reply, type Request } from "./answer.js";
 import { type Ending, open } from "./process.js";
 import { srunStep, type Transport } from "./transport.js";
 
@@ -50,10 +50,10 @@ export async function askInOneStep(
     });
     const blamed = new Map([...complaints.matchAll(LAUNCH_FAILURE)].map(([line, host]) => [host, line]));
     const again = attempt < MOST_STEPS && reason !== lateness(request) && blamed.size > 0;
-    for (const [host, transcript] of unfinished) {
+    for (const [host, reply] of unfinished) {
       if (again && !blamed.has(host)) continue;
       waiting.delete(host);
-      onAnswer(transcript.answer(host, blamed.get(host) ?? reason));
+      onAnswer(reply.answer(host, blamed.get(host) ?? reason));
     }
   }
 }
@@ -63,8 +63,8 @@ async function runStep(
   hosts: string[],
   request: Request,
   onAnswer: (answer: Answer) => void,
-): Promise<Ending & { unfinished: Map<string, Transcript> }> {
-  const unfinished = new Map(hosts.map((host) => [host, new Transcript(request)]));
+): Promise<Ending & { unfinished: Map<string, Reply> }> {
+  const unfinished = new Map(hosts.map((host) => [host, new Reply(request)]));
   const env = { ...(transport.env ?? process.env), SLURM_WIREUP_SCRIPT: request.script };
   const step = open(stepCommand(hosts, transport, request), env);
   step.stdin.end();
@@ -77,11 +77,11 @@ async function runStep(
   onLabelledLines(step.stdout, (task, line) => {
     if (!hostOfTask.has(task) && line.startsWith(INTRODUCTION)) hostOfTask.set(task, line.slice(INTRODUCTION.length));
     const host = hostOfTask.get(task) ?? "";
-    const transcript = unfinished.get(host);
-    transcript?.add(Buffer.from(`${line}\n`));
-    if (!transcript?.settled) return;
+    const reply = unfinished.get(host);
+    reply?.add(Buffer.from(`${line}\n`));
+    if (!reply?.settled) return;
     unfinished.delete(host);
-    onAnswer(transcript.answer(host, ""));
+    onAnswer(reply.answer(host, ""));
     if (unfinished.size > 0) return;
     clearTimeout(timer);
     timer = setTimeout(step.stop, STEP_END_MS);

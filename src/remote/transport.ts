@@ -1,8 +1,9 @@
 import { split } from "shlex";
+import type { Host } from "../model/cluster.js";
 import { messageOf, UsageError } from "../model/errors.js";
 import { shellCommand } from "../model/shell.js";
 
-type Via = "local" | "ssh" | "srun" | "exec";
+type Via = Exclude<NonNullable<Host["collectedVia"]>, "script">;
 
 /** A way to start a program on a host, with its standard input and output connected. */
 export interface Transport {

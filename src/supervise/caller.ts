@@ -1,5 +1,5 @@
-import { readFileSync } from "node:fs";
 import { constants } from "node:os";
+import { readProc } from "./processes.js";
 
 /** What Node changes about a process as it starts, and the job must get back. */
 export interface CallerState {
@@ -9,15 +9,6 @@ export interface CallerState {
   ignored: NodeJS.Signals[];
   /** Open descriptors past standard error, which Node would close for the job. */
   descriptors: number[];
-}
-
-export function readProc(path: string): string {
-  try {
-    return readFileSync(`/proc/${path}`, "latin1");
-  } catch {
-    // The process has ended, or is another user's.
-    return "";
-  }
 }
 
 /**

@@ -1,11 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
 import { constants } from "node:os";
-import { setTimeout as sleep } from "node:timers/promises";
 import { EXEC_INTACT, shieldFor } from "../model/exec-intact.js";
-import { type CallerState, readProc } from "./caller.js";
+import type { CallerState } from "./caller.js";
 import type { Output, OutputListener } from "./output.js";
+import { endStragglers } from "./processes.js";
 import { forwardSignals } from "./signals.js";
 
 export interface Launch {
@@ -34,44 +33,26 @@ export interface RunningJob {
 
 /** The time that a launcher gets to end its remote ranks. */
 const LAUNCHER_GRACE_MS = 15_000;
-const STRAGGLER_GRACE_MS = 2000;
-const POLL_MS = 50;
 
+/** A line of sh that puts back what Node changed, and then becomes the launcher. */
 function restoring({ openFiles, ignored }: CallerState): string {
   const limit = openFiles && /^\w+$/.test(openFiles) ? [`ulimit -Sn ${openFiles} 2>/dev/null`] : [];
   const traps = ignored.map((signal) => `trap "" ${constants.signals[signal]}`);
   return [...limit, ...traps, EXEC_INTACT].join("; ");
 }
 
-/** A zombie has no environment, so it does not count. */
-function markedProcesses(mark: string): number[] {
-  const pids = readProc("self/stat") ? readdirSync("/proc").filter((name) => /^\d+$/.test(name)) : [];
-  return pids.filter((pid) => readProc(`${pid}/environ`).includes(`${mark}\0`)).map(Number);
-}
-
-async function endStragglers(mark: string): Promise<void> {
-  for (const signal of ["SIGTERM", "SIGKILL"]) {
-    for (const pid of markedProcesses(mark)) {
-      try {
-        process.kill(pid, signal);
-      } catch {
-        // It has just ended.
-      }
-    }
-    for (let waited = 0; waited < STRAGGLER_GRACE_MS && markedProcesses(mark).length > 0; waited += POLL_MS) {
-      await sleep(POLL_MS);
-    }
-  }
+/** From 3 up, each under its own number. */
+function furtherDescriptors({ descriptors }: CallerState): (number | "ignore")[] {
+  const all = Array.from({ length: Math.max(2, ...descriptors) + 1 }, (_, fd) => fd);
+  return all.slice(3).map((fd) => (descriptors.includes(fd) ? fd : "ignore"));
 }
 
 /** Starts the launcher as the caller's shell would have, and stays between the two until it ends. */
 export async function startLauncher({ words, mark, caller, output }: Launch): Promise<RunningJob> {
   const signals = await forwardSignals();
-  const last = Math.max(2, ...caller.descriptors);
-  const extra = Array.from({ length: last - 2 }, (_, index) => index + 3);
   const child = spawn("/bin/sh", ["-c", restoring(caller), "wireup", ...shieldFor(words[0] ?? ""), ...words], {
     env: { ...process.env, [mark[0]]: mark[1] },
-    stdio: [0, ...output.descriptors, ...extra.map((fd) => (caller.descriptors.includes(fd) ? fd : "ignore"))],
+    stdio: [0, ...output.descriptors, ...furtherDescriptors(caller)],
   });
   signals.attach(child);
   const exited = new AbortController();

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import type { Job } from "../model/job.js";
+import type { Job, LauncherName } from "../model/job.js";
 import type { RankState } from "../model/run-report.js";
 import { shellWord } from "../model/shell.js";
 import body from "./look.sh";
@@ -11,20 +11,26 @@ export interface Look {
   ranks: RankState[];
 }
 
+/** By host. */
+export type Looks = ReadonlyMap<string, Look>;
+
 export const LAST_LINE = "wireup-look-end";
 export const TRACE_SECONDS = 90;
 
 /** Innermost launcher first: under Slurm, SLURM_PROCID may describe a daemon. */
 const RANK_VARIABLES = ["RANK", "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMI_RANK", "PMI_ID", "MPI_RANKID"];
+const COUNTER_LINE = /^counter ([^/]+)\/ports\/(\d+)\/\w+\/(\w+) (\d+)\r?$/gm;
 const STATES: Record<string, RankState["state"]> = { R: "running", D: "blocked", T: "stopped", t: "stopped" };
 
-/** Each launcher passes on variables of its own prefix unasked. */
+/** These launchers pass on variables of their own prefix unasked. */
+const OWN_PREFIXES: Partial<Record<LauncherName, string>> = { openmpi: "OMPI_", srun: "SLURM_" };
+
 export function markName({ launcher }: Job): string {
-  return `${{ openmpi: "OMPI_", srun: "SLURM_" }[launcher as string] ?? ""}WIREUP_RUN`;
+  return `${OWN_PREFIXES[launcher] ?? ""}WIREUP_RUN`;
 }
 
 export function markReachesRanks(job: Job): boolean {
-  return !job.launcherUncertain && (markName(job) !== "WIREUP_RUN" || !job.dropsEnvironment);
+  return !job.launcherUncertain && (job.launcher in OWN_PREFIXES || !job.dropsEnvironment);
 }
 
 /** Without `search`, the script reads only the counters. */
@@ -51,9 +57,7 @@ function rankOf(variables: string): number | undefined {
 
 export function readLook(host: string, output: string): Look {
   const counters: Look["counters"] = new Map();
-  for (const [, device, port, name = "", value = ""] of output.matchAll(
-    /^counter ([^/]+)\/ports\/(\d+)\/\w+\/(\w+) (\d+)\r?$/gm,
-  )) {
+  for (const [, device, port, name = "", value = ""] of output.matchAll(COUNTER_LINE)) {
     counters.set(`${device}:${port}`, { ...counters.get(`${device}:${port}`), [name]: value });
   }
   // gdb: `#1  0x7f in name (…) from lib`. eu-stack: `#1  0x7f name`.

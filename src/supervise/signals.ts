@@ -43,7 +43,9 @@ export async function forwardSignals(): Promise<Forwarder> {
   const wasWitnessed = async (signal: string): Promise<boolean> => {
     witness.stdin.write("?\n");
     for (let line = await lines.next(); line.value; line = await lines.next()) witnessed.push(line.value);
-    return witnessed.includes(signal) && witnessed.splice(witnessed.indexOf(signal), 1).length > 0;
+    const at = witnessed.indexOf(signal);
+    if (at >= 0) witnessed.splice(at, 1);
+    return at >= 0;
   };
   const received = new Set<NodeJS.Signals>();
   let launcher: ChildProcess | undefined;

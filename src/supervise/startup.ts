@@ -1,6 +1,6 @@
 import type { RankState } from "../model/run-report.js";
 import { count } from "../model/text.js";
-import type { Look } from "./look.js";
+import type { Looks } from "./look.js";
 import { IDLE_PACKETS, packetsBetween } from "./traffic.js";
 
 // A job is stopped only on evidence that it is stuck. A job that is merely silent may be computing.
@@ -10,7 +10,7 @@ const START_UP =
 const EXCHANGE =
   /^P?MPI_(S?[Ss]end|Recv|Wait|Probe|Barrier|Bcast|All|Reduce|Gather|Scatter|Comm_(dup|split|create)|Win_(create|allocate))/;
 
-export type Looks = ReadonlyMap<string, Look>;
+type Stall = "launch" | "start-up" | "exchange" | "fault";
 
 export interface Expectation {
   /** How many hosts were asked. */
@@ -32,10 +32,7 @@ function inside(calls: RegExp, { backtrace }: RankState): string | undefined {
 }
 
 /** What the job seems stuck in, going by one look. */
-export function suspicion(
-  looks: Looks,
-  expected: Expectation,
-): "launch" | "start-up" | "exchange" | "fault" | undefined {
+export function suspicion(looks: Looks, expected: Expectation): Stall | undefined {
   const ranks = ranksOf(looks);
   const allAnswered = looks.size === expected.hosts;
   if (ranks.length === 0 && allAnswered && expected.ranksFindable) return "launch";

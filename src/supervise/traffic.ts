@@ -1,14 +1,14 @@
 import type { Rail } from "../model/check-report.js";
 import type { Host } from "../model/cluster.js";
-import { groupBy } from "../model/collections.js";
+import { groupBy, unique } from "../model/collections.js";
 import { portsOf } from "../model/ports.js";
 import type { Traffic } from "../model/run-report.js";
-import type { Look } from "./look.js";
+import type { Looks } from "./look.js";
 
 type Counters = Readonly<Record<string, string>> | undefined;
 
 /** The standard counter, then those of Soft-RoCE and of drivers such as bnxt_re and efa. */
-const NAMES = {
+const COUNTER_NAMES = {
   sent: ["port_xmit_packets", "sent_pkts", "tx_pkts"],
   received: ["port_rcv_packets", "rcvd_pkts", "rx_pkts"],
 };
@@ -16,17 +16,27 @@ const NAMES = {
 /** Subnet management and keep-alives move this many packets on a port that nobody uses. */
 export const IDLE_PACKETS = 20;
 
+const SATURATED = String(2 ** 32 - 1);
+
 /** Nothing where a counter is missing, was reset, or has stuck at its 32-bit top. */
-export function packetsBetween(before: Counters, after: Counters, direction: keyof typeof NAMES): number | undefined {
-  const name = NAMES[direction].find((candidate) => before?.[candidate] && after?.[candidate]) ?? "";
+export function packetsBetween(
+  before: Counters,
+  after: Counters,
+  direction: keyof typeof COUNTER_NAMES,
+): number | undefined {
+  const name = COUNTER_NAMES[direction].find((candidate) => before?.[candidate] && after?.[candidate]) ?? "";
   const [first, last] = [before?.[name], after?.[name]];
-  if (!first || !last || !/^\d+$/.test(first) || last === "4294967295") return undefined;
+  if (!first || !last || !/^\d+$/.test(first) || last === SATURATED) return undefined;
   const rise = Number(BigInt(last) - BigInt(first));
   return rise < 0 ? undefined : rise;
 }
 
+function isBusy({ packets = 0 }: { packets?: number }): boolean {
+  return packets > IDLE_PACKETS;
+}
+
 /** What the ports sent between the survey and now, by rail. */
-export function trafficOf(hosts: readonly Host[], rails: readonly Rail[], looks: ReadonlyMap<string, Look>): Traffic {
+export function trafficOf(hosts: readonly Host[], rails: readonly Rail[], looks: Looks): Traffic {
   const railOf = new Map(
     rails.flatMap(({ name, members }) =>
       members.flatMap((one) => one.hosts.map((host) => [`${host} ${one.port}`, name])),
@@ -43,16 +53,16 @@ export function trafficOf(hosts: readonly Host[], rails: readonly Rail[], looks:
       packets: packetsBetween(port.traffic, looks.get(host.name)?.counters.get(name), "sent"),
     }));
   const known = readings.filter(({ packets }) => packets !== undefined);
-  const busy = known.filter(({ packets = 0 }) => packets > IDLE_PACKETS);
+  const busy = known.filter(isBusy);
   const allRead = known.length > 0 && known.length === readings.length && hosts.every(({ name }) => looks.has(name));
   return {
     transport: busy.length > 0 ? "rdma" : allRead ? "tcp" : "unknown",
     includesIpoib: busy.some(({ infiniband }) => infiniband),
     rails: [...groupBy(known, ({ rail }) => rail)].map(([name, ports]) => ({
       name,
-      ports: [...new Set(ports.map(({ port }) => port))],
+      ports: unique(ports.map(({ port }) => port)),
       sentPackets: ports.reduce((sum, { packets = 0 }) => sum + packets, 0),
-      busyHosts: [...new Set(ports.filter(({ packets = 0 }) => packets > IDLE_PACKETS).map(({ host }) => host))],
+      busyHosts: unique(ports.filter(isBusy).map(({ host }) => host)),
     })),
   };
 }

@@ -1,6 +1,9 @@
-import { setImmediate, setTimeout } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { localTransport, openOn } from "../../src/remote/index.js";
+import { scratchFolder } from "../support/cli.js";
 
 function start(...words) {
   const remote = openOn(localTransport(), "here", words);
@@ -22,10 +25,16 @@ test("a program that is not there ends with the reason", async () => {
 });
 
 test("output that waits in the pipe is read, however busy wireup was after the process ended", async () => {
-  const { output, ended } = start("sh", "-c", "(sleep 1; echo late) &");
-  await setTimeout(500);
-  await setImmediate();
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 4000);
+  const [go, written] = ["go", "written"].map((name) => join(scratchFolder(), name));
+  execFileSync("mkfifo", [go, written]);
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => vi.useRealTimers());
+  const { output, ended } = start("sh", "-c", '(cat "$1"; echo late; : >"$2") &', "-", go, written);
+  // The shell's exit begins the grace period, which then ends before anything more is read.
+  await vi.waitUntil(() => vi.getTimerCount() > 0, { timeout: 20_000 });
+  writeFileSync(go, "");
+  readFileSync(written);
+  vi.runAllTimers();
   await ended;
   expect(output()).toBe("late\n");
 });

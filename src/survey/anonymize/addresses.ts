@@ -17,13 +17,14 @@ const IPV6_BLOCKS = [
   { bytes: [0xfc], bits: 8 },
   { bytes: [0xfe, 0x80], bits: 9 },
 ];
+const SPELT_GUID = /^(?:[\da-f]{4}:){3}[\da-f]{4}$/i;
 const LOCAL_PREFIX = /^fe[8c]0/;
 
 const NUMBER = new RegExp(
   [
     "(?<![\\da-f]:?)(?<hardware>(?:[\\da-f]{2}:){19}[\\da-f]{2}|(?:[\\da-f]{2}:){5}[\\da-f]{2})(?![\\da-f:])",
-    "(?<![\\w.])(?<ipv4>\\d{1,3}(?:\\.\\d{1,3}){3}(?:/\\d\\d?\\b)?)(?!\\.?\\d)",
-    "(?<![\\w:])(?<colons>[\\da-f]{0,4}(?::[\\da-f]{0,4}){2,7}(?:(?:\\.\\d{1,3}){3})?(?:/\\d{1,3}\\b)?)(?![\\w])",
+    "(?<![\\w.])(?:\\d{1,3}(?:\\.\\d{1,3}){3}(?:/\\d\\d?\\b)?)(?!\\.?\\d)",
+    "(?<![\\w:])(?:[\\da-f]{0,4}(?::[\\da-f]{0,4}){2,7}(?:(?:\\.\\d{1,3}){3})?(?:/\\d{1,3}\\b)?)(?![\\w])",
     // udev puts an x before the MAC address or GUID in a name.
     "(?<=^|\\W|x)(?<digits>[\\da-f]{16}|(?<=x)[\\da-f]{12})(?![\\da-z])",
   ].join("|"),
@@ -43,10 +44,9 @@ export class AddressAliases {
   }
 
   inText(text: string): string {
-    return text.replace(NUMBER, (whole, hardware, ipv4, colons, digits) => {
-      if (hardware) return respell(whole, (hex) => this.hardware(hex));
-      if (digits || /^(?:[\da-f]{4}:){3}[\da-f]{4}$/i.test(whole)) return respell(whole, (hex) => this.hardware(hex));
-      return this.address(ipv4 ?? colons) ?? whole;
+    return text.replace(NUMBER, (whole, hardware, digits) => {
+      if (hardware || digits || SPELT_GUID.test(whole)) return respell(whole, (hex) => this.hardware(hex));
+      return this.address(whole) ?? whole;
     });
   }
 

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Cluster } from "../../model/cluster.js";
 import { memoize } from "../../model/collections.js";
+import type { Gid } from "../../model/device.js";
 import { AddressAliases } from "./addresses.js";
 import { NameAliases } from "./names.js";
 
@@ -49,13 +50,15 @@ export function anonymize(cluster: Cluster, key: Uint8Array = randomBytes(32)): 
   };
 
   const anonymous = copy(cluster, "", numbers) as Cluster;
-  const gidsOfIwarp = ({ hosts }: Cluster) =>
-    hosts.flatMap(({ devices }) =>
-      devices.flatMap(({ transport, ports }) => (transport === "iwarp" ? ports.flatMap(({ gids }) => gids) : [])),
-    );
   const originals = gidsOfIwarp(cluster);
   for (const [at, gid] of gidsOfIwarp(anonymous).entries()) gid.gid = addresses.iwarpGid(originals[at]?.gid ?? "");
   return anonymous;
+}
+
+/** They look like IPv6 addresses, and are not. */
+function gidsOfIwarp({ hosts }: Cluster): Gid[] {
+  const devices = hosts.flatMap((host) => host.devices).filter(({ transport }) => transport === "iwarp");
+  return devices.flatMap(({ ports }) => ports).flatMap(({ gids }) => gids);
 }
 
 /** Comments name people and tickets. The sign stays, since some libraries take it for part of a value. */

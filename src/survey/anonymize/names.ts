@@ -12,6 +12,8 @@ const DOMAIN =
 const COMMON =
   /^\.?(?:etc|usr|opt|home|root|users?|scratch|local|share|s?bin|lib(?:32|64|exec)?|include|var|run|tmp|dev|shm|sys|proc|class|infiniband|rdma|envs?|venv|(?:site|dist)-packages|(?:x86_64|aarch64|powerpc64le)[\w-]*|lib[\w-]+\.so[\d.]*|(?:openmpi|ompi|mpi|mpich|mvapich|intel|oneapi|impi|hpcx|hpmpi|ucx|nccl|libfabric|nvidia|cuda|torch|python|(?:mini|ana)?conda|gcc|amazon|efa|mellanox)?[-_v]?[\d.]*)$|\.(?:conf|ini)$/i;
 
+const MOST_NAME_PARTS = 12;
+
 /** Replaces the names of hosts, users, domains and private folders. */
 export class NameAliases {
   private readonly aliases = new Map<string, string>();
@@ -30,6 +32,7 @@ export class NameAliases {
       this.hosts.set(name, alias);
       if (!COMMON.test(name)) this.aliases.set(name.toLowerCase(), alias);
     }
+    // Their domains get aliases now, so that free text can have them too.
     for (const name of named) this.host(name);
     for (const { files = [], libraries = [], env = {}, unreachable = "" } of hosts) {
       const texts = [...files, ...libraries].map(({ path = "" }) => path);
@@ -56,13 +59,13 @@ export class NameAliases {
 
   /** Takes the longest run of a word's parts that is a known name, so that `node1-ib` becomes `anon1-ib`. */
   private inWord(word: string): string {
+    // The name of a variable has capitals and underscores, and may well have a host's name as a part.
+    if (word.includes("_") && /^(?:[A-Z]|btl|pml|mtl|osc)/.test(word)) return word;
     const parts = word.split(/([._-])/);
     for (let start = 0; start < parts.length; start += 2) {
-      for (let end = Math.min(parts.length, start + 23); end > start; end -= 2) {
+      for (let end = Math.min(parts.length, start + 2 * MOST_NAME_PARTS - 1); end > start; end -= 2) {
         const alias = this.aliases.get(parts.slice(start, end).join("").toLowerCase());
-        // The name of a variable has capitals and underscores, and may well have a host's name as a part.
-        if (!alias || alias.startsWith("dir") || (word.includes("_") && /^(?:[A-Z]|btl|pml|mtl|osc)/.test(word)))
-          continue;
+        if (!alias || alias.startsWith("dir")) continue;
         parts.splice(start, end - start, alias);
         break;
       }

@@ -1,5 +1,5 @@
 import { basename, dirname, isAbsolute } from "node:path";
-import type { Job, JobSetting } from "../../model/job.js";
+import type { Job, JobSetting, LauncherName } from "../../model/job.js";
 import { shellWord } from "../../model/shell.js";
 
 /** Whoever launches the job. */
@@ -11,7 +11,7 @@ export interface Caller {
 }
 
 /** The collector's function for the library that each launcher comes with. */
-const FAMILIES: Record<string, string> = {
+const FAMILIES: Partial<Record<LauncherName, string>> = {
   openmpi: "open_mpi",
   hydra: "mpich_family",
   mpirun_rsh: "mpich_family",

@@ -1,5 +1,5 @@
 import { formatIp, type Ip, inSubnet, parseIp, prefixLengthOf, type Subnet } from "../../model/address.js";
-import { append, unique } from "../../model/collections.js";
+import { unique } from "../../model/collections.js";
 import type { SysEntry } from "../sysfs/tree.js";
 
 interface KernelRoute {
@@ -8,31 +8,44 @@ interface KernelRoute {
   direct: boolean;
 }
 
+interface PlacedAddress {
+  dev: string;
+  address: string;
+}
+
+const IPV6_ADDRESS = /^([\da-f]{32}) \w+ (\w+) \w+ \w+ +(\S+)$/gm;
+const LOCAL_ADDRESS = /[\d.]+(?=\n\s*\/32 host LOCAL)/g;
+
 /** For hosts without `ip`, such as most containers. Routes are left unknown, since /proc shows only the main table. */
 export function readProcNet(root: SysEntry): { addressesOf(name: string): string[] | undefined } {
   const trie = root.text("proc/net/fib_trie");
   const connected = kernelRoutes(root).filter(({ direct, to }) => direct && to.prefixLength > 0);
-  const addresses = new Map<string, string[]>();
-  for (const [, hex, length = "", name = ""] of (root.text("proc/net/if_inet6") ?? "").matchAll(
-    /^([\da-f]{32}) \w+ (\w+) \w+ \w+ +(\S+)$/gm,
-  )) {
-    append(addresses, name, `${formatIp({ family: 6, bits: BigInt(`0x${hex}`) })}/${Number.parseInt(length, 16)}`);
-  }
-  // The trie has the local addresses but not their interfaces, which only an unshared subnet gives away.
-  let allPlaced = trie !== undefined;
-  const placed = new Set<string>();
-  for (const address of unique(trie?.match(/[\d.]+(?=\n\s*\/32 host LOCAL)/g) ?? [])) {
-    const ip = parseIp(address);
-    const loopback = address.startsWith("127.") ? [{ dev: "lo", to: { prefixLength: 8 } }] : undefined;
-    const owners = loopback ?? connected.filter(({ to }) => ip && inSubnet(ip, to));
-    const [owner] = owners;
-    if (!owner || owners.some(({ dev }) => dev !== owner.dev)) allPlaced = false;
-    else {
-      addresses.set(owner.dev, [`${address}/${owner.to.prefixLength}`, ...(addresses.get(owner.dev) ?? [])]);
-      placed.add(owner.dev);
-    }
-  }
-  return { addressesOf: (name) => (allPlaced || placed.has(name) ? (addresses.get(name) ?? []) : undefined) };
+  const locals = unique(trie?.match(LOCAL_ADDRESS) ?? []);
+  const ipv4 = locals.flatMap((address) => placeIpv4(address, connected) ?? []).reverse();
+  const allPlaced = trie !== undefined && ipv4.length === locals.length;
+  const all = [...ipv4, ...ipv6Addresses(root)];
+  return {
+    addressesOf(name) {
+      const known = allPlaced || ipv4.some(({ dev }) => dev === name);
+      return known ? all.filter(({ dev }) => dev === name).map(({ address }) => address) : undefined;
+    },
+  };
+}
+
+/** The trie has the local addresses but not their interfaces, which only an unshared subnet gives away. */
+function placeIpv4(address: string, connected: readonly KernelRoute[]): PlacedAddress | undefined {
+  if (address.startsWith("127.")) return { dev: "lo", address: `${address}/8` };
+  const ip = parseIp(address);
+  const [route, ...others] = connected.filter(({ to }) => ip && inSubnet(ip, to));
+  if (!route || others.some(({ dev }) => dev !== route.dev)) return undefined;
+  return { dev: route.dev, address: `${address}/${route.to.prefixLength}` };
+}
+
+function ipv6Addresses(root: SysEntry): PlacedAddress[] {
+  return [...(root.text("proc/net/if_inet6") ?? "").matchAll(IPV6_ADDRESS)].map(([, hex, length = "", dev = ""]) => ({
+    dev,
+    address: `${formatIp({ family: 6, bits: BigInt(`0x${hex}`) })}/${Number.parseInt(length, 16)}`,
+  }));
 }
 
 function kernelRoutes(root: SysEntry): KernelRoute[] {

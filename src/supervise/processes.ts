@@ -1,0 +1,36 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const STRAGGLER_GRACE_MS = 2000;
+const POLL_MS = 50;
+
+export function readProc(path: string): string {
+  try {
+    return readFileSync(`/proc/${path}`, "latin1");
+  } catch {
+    // The process has ended, or is another user's.
+    return "";
+  }
+}
+
+/** A zombie has no environment, so it does not count. */
+function markedProcesses(mark: string): number[] {
+  const pids = existsSync("/proc/self") ? readdirSync("/proc").filter((name) => /^\d+$/.test(name)) : [];
+  return pids.filter((pid) => readProc(`${pid}/environ`).includes(`${mark}\0`)).map(Number);
+}
+
+/** Ends the processes on this host that have `mark` in their environment. */
+export async function endStragglers(mark: string): Promise<void> {
+  for (const signal of ["SIGTERM", "SIGKILL"]) {
+    for (const pid of markedProcesses(mark)) {
+      try {
+        process.kill(pid, signal);
+      } catch {
+        // It has just ended.
+      }
+    }
+    for (let waited = 0; waited < STRAGGLER_GRACE_MS && markedProcesses(mark).length > 0; waited += POLL_MS) {
+      await sleep(POLL_MS);
+    }
+  }
+}
