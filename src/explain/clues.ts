@@ -4,6 +4,7 @@ import { readErrnoWords } from "./errno.js";
 import type { Message } from "./events.js";
 import { type Clue, candidatesOf } from "./observation.js";
 import type { Leaning } from "./signature.js";
+import { RETRY_EXCEEDED } from "./statuses.js";
 import { quoteOf, type Tally } from "./tally.js";
 import { judgeErrno } from "./unknown-error.js";
 
@@ -24,23 +25,29 @@ export function cluesIn(tally: Tally): Clue[] {
 }
 
 /** A symptom that ends in an errno is more likely the one of its candidates that the errno suggests. */
-function byErrno({ meaning, text }: Message): Leaning | undefined {
-  if (meaning.role !== "symptom") return undefined;
+function byErrno({ meaning, event, text }: Message): Leaning | undefined {
+  // An unknown error has been judged by its errno already.
+  if (meaning.role !== "symptom" || event.errno) return undefined;
   const suggestion = judgeErrno(readErrnoWords(text));
-  const cause = suggestion && candidatesOf(suggestion).causes[0];
-  return cause && candidatesOf(meaning.verdict).causes.indexOf(cause) > 0 ? { favours: [cause] } : undefined;
+  const { causes } = candidatesOf(meaning.verdict);
+  const cause = suggestion && candidatesOf(suggestion).causes.find((suggested) => causes.includes(suggested));
+  return cause && cause !== causes[0] ? { favours: [cause] } : undefined;
 }
 
-function byGids({ localGid = "", remoteGid = "", status }: LogEvent): Leaning | undefined {
+function byGids({ localGid = "", remoteGid = "", errno, status }: LogEvent): Leaning | undefined {
   const [local, remote] = [canonicalGid(localGid), canonicalGid(remoteGid)];
-  if (!local || !remote) return undefined;
+  if (!remote) return undefined;
   // A link-local GID crosses no router, and GIDs of two address kinds never meet.
-  if (gidKind(local) !== gidKind(remote) || gidKind(local) === "link-local") return { favours: ["gid-mismatch"] };
+  const isLinkLocal = gidKind(remote) === "link-local";
+  if (isLinkLocal && errno === "ETIMEDOUT") return { favours: ["gid-mismatch"], decisive: true };
+  if (!local) return undefined;
+  if (isLinkLocal || gidKind(local) !== gidKind(remote)) return { favours: ["gid-mismatch"] };
   if (gidKind(local) !== "ipv4") return undefined;
   const areNeighbours = inSubnet(gidAddress(remote), subnetOf(gidAddress(local), USUAL_PREFIX_LENGTH));
   if (!areNeighbours) return { favours: ["subnet-mismatch"] };
   // A work request was sent, so the kernel had resolved the neighbour's address.
-  return status ? { favours: ["link-degraded"], against: ["gid-mismatch"] } : undefined;
+  if (!status) return undefined;
+  return { favours: ["link-degraded", "mtu-mismatch"], against: ["gid-mismatch"], about: RETRY_EXCEEDED };
 }
 
 function byPeerAddress({ call, peer = "" }: LogEvent): Leaning | undefined {

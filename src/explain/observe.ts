@@ -5,8 +5,8 @@ import { Choices } from "./choices.js";
 import { byTime, isEarlier } from "./chronology.js";
 import { cluesIn } from "./clues.js";
 import { disagreements } from "./disagreements.js";
-import type { Clue, Observation } from "./observation.js";
-import { cluesInChoices, isMoot, riskyChoices } from "./risks.js";
+import { type Clue, candidatesOf, type Observation } from "./observation.js";
+import { cluesInChoices, riskyChoices } from "./risks.js";
 import type { Verdict } from "./signature.js";
 import { suspects } from "./suspects.js";
 import { quoteOf, type Tallies, type Tally } from "./tally.js";
@@ -38,12 +38,13 @@ export function observe(
   const fallout = all.filter((tally, index) => isFallout(tally, all.slice(0, index)));
   const firsts = all.filter((tally) => !fallout.includes(tally));
   const choices = new Choices(tallies);
+  const clues = [...firsts.flatMap(cluesIn), ...cluesInChoices(choices)];
   const observations = [...fromMessages(firsts, tallies), ...disagreements(choices), ...riskyChoices(choices)].filter(
-    (observation) => !isMoot(observation, choices),
+    (observation) => !isDismissed(observation, clues),
   );
   const explained = observations.some(({ role }) => role === "fault" || role === "ending" || role === "symptom");
   if (fallout.length > 0 && !explained) observations.push(fromFallout(fallout, tallies));
-  return { observations, clues: [...firsts.flatMap(cluesIn), ...cluesInChoices(choices)], fallout };
+  return { observations, clues, fallout };
 }
 
 function wasSurvived(
@@ -75,6 +76,11 @@ function bringsOn(before: Tally, after: Tally): boolean {
     return cause.role === "fault" || (cause.role === "symptom" && "possible" in effect.verdict);
   // Those who talk to a dead process find that it does not answer.
   return effect.verdict.blamesPeer === true && cause.role === "ending";
+}
+
+function isDismissed({ role, verdict }: Observation, clues: readonly Clue[]): boolean {
+  const { causes } = candidatesOf(verdict);
+  return role === "notice" && clues.some(({ dismisses }) => dismisses?.some((cause) => causes.includes(cause)));
 }
 
 function fromMessages(messages: Tally[], tallies: Tallies): Observation[] {

@@ -62,7 +62,8 @@ function weigh(
   failed: boolean,
 ): { weight: number; diagnosis: Diagnosis } {
   const backers = others.filter(({ leads, observation }) => leads && backs(observation));
-  const favouring = clues.filter(({ favours }) => favours.includes(best.cause));
+  const bearing = clues.filter(({ about }) => !about || about.means === best.observation.verdict.means);
+  const favouring = bearing.filter(({ favours }) => favours?.includes(best.cause));
   // The warning that came before a failure says which of its causes it was.
   const herald = backers.find(
     ({ observation, confidence, earlier }) =>
@@ -72,7 +73,7 @@ function weigh(
   // What a notice says is a fact, so clues only choose among the reasons for it.
   const onlyReorders = best.observation.role === "notice" && !decided && favouring.length > 0;
   const base = onlyReorders ? Math.max(best.weight, best.runnerUpWeight) : best.weight;
-  const doubted = best.confidence === "possible" && clues.some(({ against }) => against?.includes(best.cause));
+  const doubted = best.confidence === "possible" && bearing.some(({ against }) => against?.includes(best.cause));
   const support =
     Math.min(1, backers.length) +
     (onlyReorders ? 0 : Math.min(1.5, favouring.length)) +

@@ -1,9 +1,9 @@
 import type { CauseId } from "../model/causes.js";
 import { unique } from "../model/collections.js";
 import { type Choices, chosen, observeChoices } from "./choices.js";
-import { type Clue, candidatesOf, type Observation } from "./observation.js";
-import type { Topic, Verdict } from "./signature.js";
-import { INFINIBAND_PATH_CAUSES } from "./statuses.js";
+import { type Clue, type Observation } from "./observation.js";
+import type { Leaning, Topic, Verdict } from "./signature.js";
+import { INFINIBAND_PATH_CAUSES, RETRY_EXCEEDED } from "./statuses.js";
 import { quoteOf, type Tally } from "./tally.js";
 
 // Choices that work on some clusters, and explain a failure or a slow job on others.
@@ -39,10 +39,13 @@ const LOCAL_SOCKETS: Verdict = {
   means: "NCCL's sockets include interfaces that usually reach no other host.",
 };
 
-const RISKS: { topic: Topic; value: RegExp; favours: CauseId[] }[] = [
+const ONLY_INFINIBAND = /^(?!.*\/RoCE).*\/IB\b/;
+
+const RISKS: ({ topic: Topic; value: RegExp } & Leaning)[] = [
   { topic: "nccl-devices", value: /^(?=.*\/IB\b)(?=.*\/RoCE)/, favours: ["link-layer-mismatch"] },
   { topic: "nccl-devices", value: /^(?!.*\/IB\b).*\/RoCE/, favours: ["gid-mismatch"] },
-  { topic: "nccl-devices", value: /^(?!.*\/RoCE).*\/IB\b/, favours: INFINIBAND_PATH_CAUSES },
+  { topic: "nccl-devices", value: ONLY_INFINIBAND, against: ["gid-mismatch"] },
+  { topic: "nccl-devices", value: ONLY_INFINIBAND, favours: INFINIBAND_PATH_CAUSES, about: RETRY_EXCEEDED },
   { topic: "nccl-bootstrap", value: LOCAL_INTERFACE, favours: ["bootstrap-interface"] },
   { topic: "nccl-local-sockets", value: /./, favours: ["bootstrap-interface"] },
 ];
@@ -50,12 +53,12 @@ const RISKS: { topic: Topic; value: RegExp; favours: CauseId[] }[] = [
 const PATH_CAUSES: CauseId[] = ["subnet-mismatch", "gid-mismatch", "link-degraded"];
 
 export function riskyChoices(choices: Choices): Observation[] {
-  const { spansHosts } = choices;
+  const { spansHosts, onOneHost } = choices;
   const tcp = choseTcp(choices);
   return [
     ...observeChoices("warning", LOCAL_BOOTSTRAP, spansHosts ? choices.of("nccl-bootstrap", LOCAL_INTERFACE) : []),
     ...observeChoices("notice", spansHosts ? TCP_BETWEEN_HOSTS : TCP_CHOSEN, tcp),
-    ...observeChoices("notice", LOCAL_SOCKETS, tcp.length > 0 ? choices.of("nccl-local-sockets") : []),
+    ...observeChoices("notice", LOCAL_SOCKETS, tcp.length > 0 && !onOneHost ? choices.of("nccl-local-sockets") : []),
   ];
 }
 
@@ -67,25 +70,22 @@ function choseTcp(choices: Choices): Tally[] {
 }
 
 export function cluesInChoices(choices: Choices): Clue[] {
-  if (choices.onOneHost) return [{ favours: [], against: [...PATH_CAUSES, "bootstrap-interface"], lines: [] }];
-  const clues = RISKS.flatMap(({ topic, value, favours }): Clue[] =>
+  if (choices.onOneHost) {
+    return [{ against: [...PATH_CAUSES, "bootstrap-interface"], dismisses: ["tcp-fallback"], lines: [] }];
+  }
+  const clues = RISKS.flatMap(({ topic, value, ...leaning }): Clue[] =>
     choices
       .of(topic, value)
       .slice(0, 1)
-      .map((tally) => ({ favours, lines: [quoteOf(tally)] })),
+      .map((tally) => ({ ...leaning, lines: [quoteOf(tally)] })),
   );
-  if (choices.allAre("nccl-network", /^Socket$/)) clues.push({ favours: [], against: PATH_CAUSES, lines: [] });
+  if (choices.allAre("nccl-network", /^Socket$/)) clues.push({ against: PATH_CAUSES, lines: [] });
+  // NCCL passed over one network, and got RDMA from another.
+  const hasRdma = choices.allAre("nccl-network", /^(?!Socket$)/) && choseTcp(choices).length === 0;
+  if (hasRdma) clues.push({ dismisses: ["tcp-fallback"], lines: [] });
   // Lines that name no host may be from two jobs, so this alone is no disagreement.
   const versions = choices.of("nccl-version");
   if (unique(versions.map(chosen)).length > 1)
     clues.push({ favours: ["version-mismatch"], lines: versions.map(quoteOf) });
   return clues;
-}
-
-/** A notice about a network that NCCL passed over means nothing if the job needs none, or got RDMA from another. */
-export function isMoot({ role, verdict, library }: Observation, choices: Choices): boolean {
-  if (role !== "notice") return false;
-  const { causes } = candidatesOf(verdict);
-  if (choices.onOneHost) return causes.includes("tcp-fallback") || verdict === LOCAL_SOCKETS;
-  return causes.includes("tcp-fallback") && library?.onGpus === true && choices.allAre("nccl-network", /^(?!Socket$)/);
 }

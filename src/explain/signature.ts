@@ -35,8 +35,12 @@ export type Judged = Wording & Verdict;
 
 /** How a clue bears on the causes that other messages admit. */
 export interface Leaning {
-  favours: CauseId[];
+  favours?: CauseId[];
   against?: CauseId[];
+  /** Notices that admit these causes are void, because the library found what it needs elsewhere. */
+  dismisses?: CauseId[];
+  /** Limits the clue to the messages that have this verdict. */
+  about?: Verdict;
   /** Puts the favoured cause first. */
   decisive?: true;
 }

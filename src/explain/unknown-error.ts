@@ -28,9 +28,17 @@ const NARROW_SUBJECTS = [
     "version-mismatch",
     "transport-unavailable",
   ]),
-  subject(/\b(?:cuda|hip|gpus?|nvls|nvlink)\b/i, "a GPU", ["not-fabric", "gpudirect-unavailable", "version-mismatch"]),
+  subject(/\b(?:cuda|hip|rocm|hsa|gpus?|nvls|nvlink)(?![a-z])/i, "a GPU", [
+    "not-fabric",
+    "gpudirect-unavailable",
+    "version-mismatch",
+  ]),
   subject(/\bpmi[x12]?[_ ]/i, "the launcher's PMI", ["launcher-failure", "version-mismatch", "not-fabric"]),
-  subject(/rdma[_ ]?cm\b/i, "RDMA CM", ["rdma-cm-no-address", "subnet-mismatch", "no-rdma-device"]),
+  subject(/rdma[_ ]?cm\b|\brdma_(?:accept|establish|init_qp_attr|get_cm_event)/i, "RDMA CM", [
+    "rdma-cm-no-address",
+    "subnet-mismatch",
+    "no-rdma-device",
+  ]),
   subject(/\b(?:abi|firmware|incompatible|undefined symbol)\b/i, "parts that do not fit", [
     "version-mismatch",
     "unsupported-adapter",
@@ -49,6 +57,11 @@ const ANY_CALL: Call["errnos"] = [
     on: ["ENOMEM", "EAGAIN"],
     possible: ["memlock-limit", "resource-exhausted", "not-fabric"],
     means: "A library ran short of memory or of another resource.",
+  },
+  {
+    on: ["EBUSY", "EADDRINUSE"],
+    possible: ["resource-exhausted", "not-fabric"],
+    means: "A library found a device, or a port, taken.",
   },
   { on: ["ENOSPC"], possible: ["shm-too-small", "resource-exhausted"], means: "A library ran out of room." },
   {
@@ -101,13 +114,13 @@ const BROAD_SUBJECTS = [
     "bootstrap-interface",
     "not-fabric",
   ]),
-  subject(/\b(?:qp|cq|srq|xrq|dct|queue pair)s?\b/i, "one of the adapter's queues", [
+  subject(/(?:\b|_)(?:qp|cq|srq|xrq|dct|dci|queue pair)s?\b/i, "one of the adapter's queues", [
     "resource-exhausted",
     "memlock-limit",
     "unsupported-adapter",
     "version-mismatch",
   ]),
-  subject(/\b(?:socket|interface|getaddrinfo|hostname|connect)\b/i, "a connection", [
+  subject(/\b(?:socket|interface|getaddrinfo|hostname|connect|tcp_ep|tcp_iface|sockcm)\b/i, "a connection", [
     "bootstrap-interface",
     "not-fabric",
     "launcher-failure",

@@ -20,6 +20,15 @@ test.each([
   ["not-fabric", warn("NET/OFI Request 0x1 completed with error. Error: 4124 (Unresponsive receiver)")],
   ["bootstrap-interface", "RuntimeError: Every node should have a unique IP address. Got 3 nodes"],
   ["launcher-failure", "RuntimeError: Using hostfile at racks but host=a2 was not reachable via ssh."],
+  ["not-fabric", "ncclCommSplit failed: internal error"],
+  ["shm-too-small", "api:failed (exitcode: -7) local_rank: 2 (pid: 88)"],
+  [
+    "bootstrap-interface",
+    "[c10d] The client socket has failed to connect to [a2]:4000 (errno: 22 - Invalid argument).",
+  ],
+  ["bootstrap-interface", warn("Net : Call to recv from 10.4.0.9<41000> failed : No route to host")],
+  ["pkey-mismatch", warn("Call to ibv_modify_qp failed with 22 Invalid argument, curr state RESET, next state INIT")],
+  ["gpudirect-unavailable", "ibrc.cpp:90: neither nv_peer_mem, or nvidia_peermem detected. Skipping transport."],
   ["device-missing", "gloo::InvalidOperationException: Unable to find device named: mlx5_9"],
 ])("%s: %s", (cause, line) => {
   expect(lead([line]).cause).toBe(cause);
@@ -93,6 +102,10 @@ describe("choices", () => {
     expect(causesIn(log).slice(0, 2)).toEqual(["tcp-fallback", "device-missing"]);
   });
 
+  test("InfiniBand alone does not make a stalled collective a bad link", () => {
+    expect(lead([info("NET/IB : Using [0]mlx5_4:1/IB"), WATCHDOG]).cause).toBe("not-fabric");
+  });
+
   test("one host has no network to blame", () => {
     const oneHost = info("comm 0x1 rank 0 nRanks 2 nNodes 1 localRanks 2");
     expect(lead([SYSTEM_ERROR]).cause).toBe("bootstrap-interface");
@@ -101,6 +114,15 @@ describe("choices", () => {
 });
 
 describe("addresses", () => {
+  test.each([
+    ["gid-mismatch", "fe80::9"],
+    ["subnet-mismatch", "::ffff:10.4.0.9"],
+  ])("a GID that does not resolve is %s for %s", (cause, gid) => {
+    expect(lead([warn(`Call to ibv_modify_qp failed with 110 Connection timed out, remote GID ${gid}`)]).cause).toBe(
+      cause,
+    );
+  });
+
   test.each([
     ["link-degraded", "10.4.0.9"],
     ["subnet-mismatch", "10.5.0.9"],

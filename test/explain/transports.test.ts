@@ -7,6 +7,8 @@ const ofi = (level, words) => `libfabric:700:1790000000::verbs:core:open_it():10
 test.each([
   ["unsupported-adapter", "[a1:7:0:7] iface.c:31 Assertion `cap.max_inline_data >= 48' failed"],
   ["unsupported-adapter", error("irdma1: the card has no such thing: Operation not supported")],
+  ["mixed-adapters", error("ep 0x55: no remote ep address for lane[1]->remote_lane[2]")],
+  ["transport-unavailable", "nixlBackendError: NIXL_ERR_BACKEND"],
   ["pkey-mismatch", error("The requested pkey: 0x12, cannot be used.")],
   ["unknown-variable", error("UCX_KEEPALIVE_INTERVAL value must be greater than 0")],
   ["shm-too-small", error("shmget(size=4096, flags=0x7b0) returned unexpected error: No space left on device")],
@@ -19,6 +21,12 @@ test.each([
   ],
   ["transport-unavailable", ofi("warn", "provider vrebs is unknown, misspelled or DL provider?")],
   ["gpudirect-unavailable", ofi("warn", "Cannot register memory for uninitialized iface (FI_HMEM_CUDA)")],
+  ["not-fabric", ucx("a1", "ERROR rocm_new.c: the handle is spent")],
+  ["resource-exhausted", error("new_listen() failed: Device or resource busy")],
+  ["not-fabric", "==== backtrace (tid: 7) ===="],
+  ["device-permission", "fi_domain(): bench.c:7, ret=-13 (Permission denied)"],
+  ["unsupported-adapter", "fi_endpoint(): bench.c:7, ret=-95 (Operation not supported)"],
+  ["shm-too-small", ofi("warn", "Not enough available space in /dev/shm.")],
   ["device-permission", ofi("warn", "No valid VNIs for cxi0 service ID 4")],
 ])("%s: %s", (cause, line) => {
   expect(lead([line]).cause).toBe(cause);
@@ -31,6 +39,14 @@ test.each([
   ucx("a1", "DIAG  mlx5dv_devx_create_event_channel(mlx5_4) failed: Protocol not supported"),
 ])("no diagnosis for %s", (line) => {
   expect(causesIn([line])).toEqual([]);
+});
+
+test.each([
+  ["port-down", "device mlx5_5: there are no active ports", "device mlx5_4: first found active port is 1"],
+  ["rdma-cm-no-address", "rdma_create_ep: No such device (19)", "#1 mlx5_4 - IPoIB addresses:"],
+])("libfabric's notice of %s is void once it finds another", (cause, notice, found) => {
+  expect(causesIn([ofi("info", notice)])).toEqual([cause]);
+  expect(causesIn([ofi("info", notice), ofi("info", found)])).toEqual([]);
 });
 
 test("the C library's assertion is not UCX's", () => {

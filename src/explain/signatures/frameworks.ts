@@ -1,6 +1,6 @@
 import type { Library } from "../signature.js";
 
-/** What DeepSpeed, Horovod and vLLM say while they bring their ranks together. */
+/** What DeepSpeed, Horovod, vLLM and NIXL say while they bring their ranks together. */
 export const frameworks: Library = {
   name: "framework",
   faults: [
@@ -17,6 +17,12 @@ export const frameworks: Library = {
     },
   ],
   symptoms: [
+    {
+      possible: ["transport-unavailable", "gpudirect-unavailable", "version-mismatch", "memlock-limit"],
+      means: "NIXL's back end, usually UCX, failed and did not say why.",
+      vague: true,
+      says: ["NIXL_ERR_BACKEND"],
+    },
     {
       possible: ["not-fabric", "bootstrap-interface", "subnet-mismatch"],
       means: "Some ranks did not join a collective, or its traffic does not get through.",

@@ -13,6 +13,7 @@ import { libfabric } from "./libfabric.js";
 import { mpich } from "./mpich.js";
 import { mvapich } from "./mvapich.js";
 import { nccl } from "./nccl/index.js";
+import { nvshmem } from "./nvshmem.js";
 import { ofiNccl } from "./ofi-nccl.js";
 import { openib } from "./openib.js";
 import { openmpi } from "./openmpi.js";
@@ -33,6 +34,7 @@ import { verbs } from "./verbs.js";
 export const LIBRARIES: Library[] = [
   nccl,
   ofiNccl,
+  nvshmem,
   pytorch,
   ucx,
   openmpi,

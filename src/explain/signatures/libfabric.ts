@@ -18,6 +18,7 @@ export const libfabric: Library = {
     ibv_create_cq: ["Unable to create verbs CQ", "Unable to create extended CQ"],
     ibv_create_qp: ["Unable to create rdma qp", "Unable to create dgram EP"],
     ibv_modify_qp: ["Unable to modify QP state to RTR"],
+    shm_open: ["<warn> shm_open error", "<warn> ftruncate error", "<warn> Not enough available space in"],
     ibv_query_gid: ["Unable to query GID, errno"],
   },
   faults: [
@@ -97,7 +98,13 @@ export const libfabric: Library = {
       says: ["Invalid info->domain_attr->name", "passive endpoint domain: *does not match"],
     },
     {
-      possible: ["transport-unavailable", "resource-exhausted", "no-rdma-device"],
+      possible: [
+        "transport-unavailable",
+        "unsupported-adapter",
+        "resource-exhausted",
+        "no-rdma-device",
+        "device-permission",
+      ],
       means: "libfabric could not open the device or an endpoint.",
       says: [
         "fi_domain(): ",
@@ -117,6 +124,7 @@ export const libfabric: Library = {
         "fi_av_insert(): ",
         "fi_av_insert: number of addresses inserted",
         "fi_listen(): ",
+        "fi_passive_ep(): ",
         "fi_eq_sread(): ",
         "fi_eq_sread*Connection refused",
         "fi_eq_readerr*Connection refused",
@@ -186,5 +194,9 @@ export const libfabric: Library = {
     "[error] util/pingpong.c",
     "The Open MPI OFI MTL is aborting",
   ],
-  clues: [{ says: ["Unknown domain name"], favours: ["device-missing"] }],
+  clues: [
+    // Spare ports, and interfaces that are not RDMA's, are normal.
+    { says: ["first found active port is"], dismisses: ["port-down"] },
+    { says: [" - IPoIB addresses:"], dismisses: ["rdma-cm-no-address"] },
+{ says: ["Unknown domain name"], favours: ["device-missing"] }],
 };

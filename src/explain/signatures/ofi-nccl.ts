@@ -95,6 +95,11 @@ export const ofiNccl: Library = {
   ],
   notices: [
     {
+      likely: ["gpudirect-unavailable"],
+      means: "No libfabric provider reaches GPU memory, so data goes through host memory.",
+      says: ["Could not find any optimal provider supporting GPUDirect"],
+    },
+    {
       possible: ["transport-unavailable", "no-rdma-device", "tcp-fallback", "provider-missing"],
       means: "The plug-in found no libfabric provider, so NCCL goes on with its own transports.",
       says: [

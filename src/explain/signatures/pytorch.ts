@@ -32,6 +32,7 @@ export const pytorch: Library = {
     },
     {
       possible: ["not-fabric", "bootstrap-interface", "launcher-failure"],
+      catchable: true,
       means: "The rendezvous port is taken, probably by another job.",
       fix: "Choose another MASTER_PORT, or end the process that holds it.",
       says: [
@@ -72,6 +73,22 @@ export const pytorch: Library = {
   ],
   endings: [
     {
+      possible: ["not-fabric", "launcher-failure"],
+      means: "A rank was killed, as the kernel does when a host runs out of memory.",
+      fix: "Look for the OOM killer in the host's kernel log.",
+      says: [
+        "failed (exitcode: -9)",
+        "exits with return code = -9",
+        "Signal 9 (SIGKILL) received by PID",
+        "terminated with signal SIGKILL",
+      ],
+    },
+    {
+      possible: ["shm-too-small", "not-fabric"],
+      means: "A rank died of a bus error, as happens when /dev/shm is full.",
+      says: ["failed (exitcode: -7)", "exits with return code = -7"],
+    },
+    {
       likely: ["not-fabric"],
       means: "A GPU kernel or call of the program failed.",
       says: [
@@ -108,10 +125,14 @@ export const pytorch: Library = {
     },
     {
       possible: ["bootstrap-interface", "launcher-failure"],
+      catchable: true,
       means: "A rank's connection to the rendezvous address fails.",
       says: [
         "client socket has failed to connect to*No route to host",
         "client socket has failed to connect to*timed out",
+        "client socket has failed to connect to*Invalid argument",
+        "client socket has failed to connect to*Network is unreachable",
+        "IPv4 network addresses of*cannot be retrieved",
         "client socket has failed to connect to any network address",
       ],
     },
@@ -119,6 +140,7 @@ export const pytorch: Library = {
   fallout: [
     "ChildFailedError",
     "failed (exitcode:",
+    "exits with return code = ",
     "Sending process*closing signal",
     "Some NCCL operations have failed or timed out",
     "NCCL communicator was aborted",

@@ -52,7 +52,6 @@ export const bootstrapFaults: Judged[] = [
     says: [
       "ProxyConnect: reqSize is",
       "ProxyConnect: respSize is",
-      "[Service thread] Unknown command",
       "Mismatched response size for opId",
     ],
   },

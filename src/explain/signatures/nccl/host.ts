@@ -117,7 +117,12 @@ export const hostFaults: Judged[] = [
   {
     likely: ["gpudirect-unavailable", "not-fabric"],
     means: "The GPUs cannot reach each other's memory.",
-    says: ["peer access is not supported between", "failed to peer with device", "peer mapping resources exhausted"],
+    says: [
+      "peer access is not supported between",
+      "failed to peer with device",
+      "peer mapping resources exhausted",
+      "P2P is disabled between NVLINK connected GPUs",
+    ],
   },
   {
     possible: ["not-fabric", "version-mismatch"],

@@ -81,10 +81,27 @@ export const nccl: Library = {
     {
       possible: ["bootstrap-interface", "not-fabric", "version-mismatch"],
       means: "Something that is not a rank of this job connected to NCCL's socket.",
-      says: ["socketFinalizeAccept*: wrong magic"],
+      says: ["socketFinalizeAccept*: wrong magic", "[Service thread] Unknown command"],
     },
   ],
   symptoms: [
+    {
+      possible: ["not-fabric", "bootstrap-interface", "version-mismatch", "gid-mismatch"],
+      means: "NCCL gave up, and says why only when NCCL_DEBUG is set.",
+      vague: true,
+      says: ["ncclInternalError", "internal error - please report this issue", "ncclComm*failed: internal error", "NCCL failure*'internal error", "NCCL error*, internal error"],
+    },
+    {
+      possible: ["bootstrap-interface", "link-degraded", "not-fabric"],
+      means: "A TCP connection that NCCL had made fell silent.",
+      blamesPeer: true,
+      says: [
+        "Call to recv*failed : Connection timed out",
+        "Call to recv*failed : No route to host",
+        "Call to recv from {peer}*failed : Connection timed out",
+        "Call to recv from {peer}*failed : No route to host",
+      ],
+    },
     {
       possible: ["bootstrap-interface", "gid-mismatch", "memlock-limit", "shm-too-small", "not-fabric"],
       means: "A rank's proxy thread could not set up a connection. The reason is in an earlier NCCL WARN line.",
@@ -112,7 +129,7 @@ export const nccl: Library = {
         "unhandled cuda error",
         "ncclInvalidUsage",
         "ncclInvalidArgument",
-        "NCCL error*invalid usage",
+        "NCCL error*invalid usage", "ncclComm*failed: invalid usage", "NCCL failure*'invalid usage",
       ],
     },
   ],
@@ -167,7 +184,6 @@ export const nccl: Library = {
     "Socket recv failed while polling",
     "remote process exited or there was a network error",
     "ncclRemoteError",
-    "ncclInternalError",
     "NCCL failure",
     "NCCL error",
     "Failed to execute operation",
@@ -254,7 +270,7 @@ export const nccl: Library = {
   clues: [
     { says: ["NCCL_IB_HCA set to"], favours: ["device-missing"] },
     // A peer that dies closes its sockets, which NCCL reports in the same way.
-    { says: ["ncclRemoteError", "remote process exited or"], favours: [], against: ["launcher-failure"] },
+    { says: ["ncclRemoteError", "remote process exited or"], against: ["launcher-failure"] },
     {
       says: [
         "NCCL_IB_GID_INDEX set by environment",

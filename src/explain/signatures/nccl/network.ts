@@ -67,4 +67,9 @@ export const networkFaults: Judged[] = [
       "Error : Network returned 0 device",
     ],
   },
+  {
+    possible: ["pkey-mismatch", "version-mismatch", "unsupported-adapter"],
+    means: "The driver rejected a new queue pair before any peer was named.",
+    says: ["ibv_modify_qp failed*curr state RESET, next state INIT"],
+  },
 ];

@@ -1,5 +1,5 @@
 import type { Library } from "../../signature.js";
-import { INFINIBAND_PATH_CAUSES } from "../../statuses.js";
+import { INFINIBAND_PATH_CAUSES, RETRY_EXCEEDED } from "../../statuses.js";
 import { adapterFaults } from "./adapter.js";
 import { memoryFaults } from "./memory.js";
 import { selectionFaults } from "./selection.js";
@@ -98,6 +98,15 @@ export const ucx: Library = {
       likely: ["version-mismatch"],
       means: "The program was built for a newer UCX than the one it loaded.",
       says: ["UCP API version is incompatible", "UCP version is incompatible"],
+    },
+  ],
+  endings: [
+    {
+      block: true,
+      catchable: true,
+      possible: ["not-fabric", "transport-unavailable", "version-mismatch"],
+      means: "UCX printed a backtrace, as it does for any crash.",
+      says: ["==== backtrace"],
     },
   ],
   symptoms: [
@@ -230,7 +239,10 @@ export const ucx: Library = {
       says: ["ibv_fork_init() was disabled or failed"],
       because: "It matters only to programs that fork while they communicate.",
     },
-    { says: ["VFS*failed to", "inotify_add_watch*failed"], because: "It concerns only UCX's monitoring interface." },
+    {
+      says: ["VFS*failed to", "failed to connect to vfs socket", "inotify_add_watch*failed"],
+      because: "It concerns only UCX's monitoring interface.",
+    },
   ],
   clues: [
     // Each lane comes with the reason why it was passed over.
@@ -250,6 +262,7 @@ export const ucx: Library = {
       followedBy: /^\d\d/,
       favours: ["link-degraded", "not-fabric"],
       against: ["subnet-mismatch", "gid-mismatch", "pkey-mismatch"],
+      about: RETRY_EXCEEDED,
     },
     // UCX is made for Mellanox adapters, and asks more of others than many offer.
     {
@@ -257,8 +270,9 @@ export const ucx: Library = {
       followedBy: /\b(?:hfi1_|qib|mthca|cxgb4_|i40iw|irdma|qedr|bnxt_re|mana_|erdma_)\d/,
       favours: ["unsupported-adapter"],
     },
-    { says: ["/IB (synd"], favours: INFINIBAND_PATH_CAUSES },
+    { says: ["/IB (synd"], favours: INFINIBAND_PATH_CAUSES, about: RETRY_EXCEEDED },
     { says: ["GPUDirect RDMA is disabled"], favours: ["gpudirect-unavailable"] },
+    { says: ["UCX DEBUG Failed to get IB device list"], favours: ["no-rdma-device"] },
     { says: ["is not active (state:"], favours: ["port-down"] },
     { says: ["is not routable", "subnet local*remote"], favours: ["subnet-mismatch"] },
     {
