@@ -26,6 +26,12 @@ const ONLY_FLUSHES: Verdict = {
   means: "An RDMA connection had already failed, for a reason that the log does not show.",
 };
 
+/** PCIe ACS between GPU and adapter often shows as nothing more. */
+const ONLY_FLUSHES_ON_GPUS: Verdict = {
+  ...ONLY_FLUSHES,
+  possible: ["not-fabric", "gpudirect-unavailable", "link-degraded", "gid-mismatch"],
+};
+
 const USUAL_CAUSES: CauseId[] = ["transport-unavailable", "version-mismatch", "not-fabric"];
 
 /** Turns what was counted into observations, earliest first, and clues. */
@@ -103,6 +109,7 @@ function fromFallout(fallout: Tally[], tallies: Tallies): Observation {
   }
   const naming = fallout.filter(({ peers }) => peers.size > 0);
   const lines = unique([...naming, ...fallout]).map(quoteOf);
-  const verdict = first?.first.event.status ? ONLY_FLUSHES : ONLY_FALLOUT;
+  const onlyFlushes = first?.first.library.onGpus ? ONLY_FLUSHES_ON_GPUS : ONLY_FLUSHES;
+  const verdict = first?.first.event.status ? onlyFlushes : ONLY_FALLOUT;
   return { role: "symptom", verdict, hosts: suspects(naming, tallies), lines };
 }

@@ -1,7 +1,7 @@
 import type { CauseId } from "../model/causes.js";
 import { unique } from "../model/collections.js";
 import { type Choices, chosen, observeChoices } from "./choices.js";
-import { type Clue, type Observation } from "./observation.js";
+import type { Clue, Observation } from "./observation.js";
 import type { Leaning, Topic, Verdict } from "./signature.js";
 import { INFINIBAND_PATH_CAUSES, RETRY_EXCEEDED } from "./statuses.js";
 import { quoteOf, type Tally } from "./tally.js";

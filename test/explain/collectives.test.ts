@@ -34,6 +34,11 @@ test.each([
   expect(lead([line]).cause).toBe(cause);
 });
 
+test("flushed requests alone may be GPUDirect RDMA's fault", () => {
+  const flush = warn("NET/IB : Got completion with error 5, opcode 0, len 0");
+  expect(causesIn([flush]).slice(0, 2)).toEqual(["not-fabric", "gpudirect-unavailable"]);
+});
+
 test("PyTorch quotes NCCL's last error without its mark", () => {
   const log = ["ncclUnhandledCudaError: Call to CUDA function failed.", "Last error:", "Cuda failure 4 'odd'"];
   expect(lead(log).lines[0]).toMatchObject({ line: 3, event: { library: "NCCL" } });

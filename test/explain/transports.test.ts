@@ -9,6 +9,8 @@ test.each([
   ["unsupported-adapter", error("irdma1: the card has no such thing: Operation not supported")],
   ["mixed-adapters", error("ep 0x55: no remote ep address for lane[1]->remote_lane[2]")],
   ["transport-unavailable", "nixlBackendError: NIXL_ERR_BACKEND"],
+  ["memlock-limit", "bench.c:7: fi_tsendmsg failed: 12(Cannot allocate memory)"],
+  ["no-rdma-device", "UCXError: No such device"],
   ["pkey-mismatch", error("The requested pkey: 0x12, cannot be used.")],
   ["unknown-variable", error("UCX_KEEPALIVE_INTERVAL value must be greater than 0")],
   ["shm-too-small", error("shmget(size=4096, flags=0x7b0) returned unexpected error: No space left on device")],
@@ -47,6 +49,14 @@ test.each([
 ])("libfabric's notice of %s is void once it finds another", (cause, notice, found) => {
   expect(causesIn([ofi("info", notice)])).toEqual([cause]);
   expect(causesIn([ofi("info", notice), ofi("info", found)])).toEqual([]);
+});
+
+test("an endpoint that is out of memory gives way to the call that failed", () => {
+  const log = [
+    error("ibv_create_cq() failed: Operation not supported"),
+    "Error: ucp_ep_create(proc=3) failed: Out of memory",
+  ];
+  expect(lead(log).cause).toBe("unsupported-adapter");
 });
 
 test("the C library's assertion is not UCX's", () => {

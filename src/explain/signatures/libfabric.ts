@@ -1,13 +1,35 @@
 import type { Library } from "../signature.js";
 import { failed } from "./call-phrases.js";
 
+/** Those whose failure says no more than its errno. */
+const OTHER_CALLS = [
+  "fi_write",
+  "fi_read",
+  "fi_send",
+  "fi_tsend",
+  "fi_recv",
+  "fi_trecv",
+  "fi_cq_read",
+  "fi_cq_open",
+  "fi_eq_open",
+  "fi_av_open",
+  "fi_ep_bind",
+];
+
 export const libfabric: Library = {
   name: "libfabric",
   debug: "FI_LOG_LEVEL=info",
   chatter: ["<debug> ", "<trace> "],
   fixes: { "transport-unavailable": "Unset FI_PROVIDER, or name a provider that `fi_info` lists on every host." },
   calls: {
-    fi_getinfo: ["fi_getinfo(): ", "fi_getinfo: -", "fi_getinfo No ", "fi_getinfo*failed", "fi_getinfo() returned"],
+    fi_getinfo: [
+      "fi_getinfo(): ",
+      "fi_getinfo: -",
+      "fi_getinfo No ",
+      "fi_getinfo*failed",
+      "fi_getinfo() returned",
+      "did not find any valid fabric service",
+    ],
     ibv_reg_mr: [
       ...failed("fi_mr_reg"),
       "Unable to register memory",
@@ -187,6 +209,7 @@ export const libfabric: Library = {
     },
   ],
   errors: [
+    ...OTHER_CALLS.map((name) => `${name}*failed`),
     "fi_*(): *, ret=-",
     "Libfabric error:",
     "Error returned from fi_cq_readerr",
@@ -198,5 +221,6 @@ export const libfabric: Library = {
     // Spare ports, and interfaces that are not RDMA's, are normal.
     { says: ["first found active port is"], dismisses: ["port-down"] },
     { says: [" - IPoIB addresses:"], dismisses: ["rdma-cm-no-address"] },
-{ says: ["Unknown domain name"], favours: ["device-missing"] }],
+    { says: ["Unknown domain name"], favours: ["device-missing"] },
+  ],
 };

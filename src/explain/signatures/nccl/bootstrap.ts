@@ -49,11 +49,7 @@ export const bootstrapFaults: Judged[] = [
   {
     possible: ["version-mismatch", "not-fabric", "tcp-fallback"],
     means: "Ranks disagree on the layout of a message, as different builds or plug-ins do.",
-    says: [
-      "ProxyConnect: reqSize is",
-      "ProxyConnect: respSize is",
-      "Mismatched response size for opId",
-    ],
+    says: ["ProxyConnect: reqSize is", "ProxyConnect: respSize is", "Mismatched response size for opId"],
   },
   {
     likely: ["unknown-variable", "not-fabric"],

@@ -129,7 +129,7 @@ export const ucx: Library = {
       possible: ["not-fabric", "resource-exhausted", "memlock-limit"],
       vague: true,
       means: "UCX ran out of ordinary memory.",
-      says: ["failed to allocate address list", "ucp_ep_create*Out of memory"],
+      says: ["failed to allocate address list"],
     },
     {
       possible: ["transport-unavailable", "subnet-mismatch", "bootstrap-interface"],
@@ -292,5 +292,5 @@ export const ucx: Library = {
       value: /\b(?:tcp|srd|sysv|posix|self|[a-z]{2,3}_(?:verbs|mlx5))\/[\w.:-]{1,64}/g,
     },
   ],
-  errors: ["UCX ERROR", ".c:* Fatal: "],
+  errors: ["UCX ERROR", ".c:* Fatal: ", "UCXError: "],
 };

@@ -81,4 +81,10 @@ export const memoryFaults: Judged[] = [
     means: "The program posted a receive that is shorter than the message.",
     says: ["UCX ERROR*message truncated"],
   },
+  {
+    possible: ["resource-exhausted", "not-fabric", "memlock-limit"],
+    means: "UCX could not make an endpoint. It gives this reason for any resource that it lacks.",
+    vague: true,
+    says: ["ucp_ep_create*failed: Out of memory"],
+  },
 ];

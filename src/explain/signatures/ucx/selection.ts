@@ -53,7 +53,12 @@ export const selectionFaults: Judged[] = [
     possible: ["mixed-adapters", "subnet-mismatch", "version-mismatch"],
     means: "The two ends chose different lanes, as when their ports differ.",
     fix: "Name one port in UCX_NET_DEVICES.",
-    says: ["endpoint reconfiguration not supported", "could not find a lane to send", "no remote ep address for lane", "Assertion `*am_lane != *' failed"],
+    says: [
+      "endpoint reconfiguration not supported",
+      "could not find a lane to send",
+      "no remote ep address for lane",
+      "Assertion `*am_lane != *' failed",
+    ],
   },
   {
     likely: ["resource-exhausted", "mixed-adapters", "version-mismatch"],
