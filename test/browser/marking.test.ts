@@ -24,11 +24,14 @@ test("a crossed cable puts the job's port on the other rail", async () => {
     "node6: mlx5_0:1* mlx5_1:1",
   ]);
   expect(await texts(page, "td .odd")).toEqual(["others: mlx5_0:1", "others: mlx5_1:1", "25 Gb/s"]);
+  expect(await texts(page, "tr.crossed .hosts")).toEqual(["node3"]);
+  expect(await page.locator(".crossing").count()).toBe(2);
+  expect(await texts(page, "td [data-tone=error]")).toEqual(["mlx5_0:1 taken"]);
 });
 
 test("a host that takes another GID index stands out", async () => {
   const page = await open(checked(roce({ odd: shiftGids }), "nccl@2.27.5"));
-  expect(await texts(page, "td small")).toEqual(["GID 3", "GID 5"]);
+  expect(await page.textContent("thead")).toContain("GID 3");
   expect(await texts(page, "td .odd")).toEqual(["GID 5"]);
 });
 

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { benchReport, commandLines, crossed, probeReport, stoppedRun } from "../report/samples.js";
 import { checked } from "../support/check.js";
 import { scratchFolder, wireup } from "../support/cli.js";
+import { onPort, roce } from "../support/clusters.js";
 import { leastContrast, overflows, texts, useBrowser } from "./support.js";
 
 const open = useBrowser();
@@ -45,6 +46,15 @@ test.each([
   expect(await page.textContent("h1")).toContain(verdict);
   expect(await texts(page, selector)).toContain(text);
   await expectReadable(page);
+});
+
+test("a survey shows only what sets an odd host apart", async () => {
+  const cluster = roce({ rails: 3, odd: onPort({ rateGbps: 25 }) });
+  cluster.hosts.at(-1).devices.pop();
+  const page = await open(cluster);
+  const odd = page.locator(".card").last();
+  expect(await texts(odd, "td:first-child")).toEqual(["mlx5_0:1"]);
+  expect(await texts(odd, "mark")).toEqual(["25", "mlx5_2:1"]);
 });
 
 test("bench draws each run with a look of its own that is not a colour", async () => {

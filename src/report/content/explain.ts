@@ -1,5 +1,5 @@
 import { CAUSES } from "../../model/causes.js";
-import { groupBy, unique } from "../../model/collections.js";
+import { groupsOf, unique } from "../../model/collections.js";
 import type { Diagnosis, ExplainReport, LogLine } from "../../model/explain-report.js";
 import { foldHosts, foldHostsBriefly } from "../../model/hostlist.js";
 import { shellCommand } from "../../model/shell.js";
@@ -20,11 +20,10 @@ export function worthShowing(diagnoses: Diagnosis[]): Diagnosis[] {
 
 /** Candidates for one message go together. The first has the evidence, and the others their cause's meaning. */
 export function withEvidenceOnce(diagnoses: readonly Diagnosis[]): Diagnosis[] {
-  return [...groupBy(diagnoses, ({ message }) => message).values()].flatMap((rivals) =>
-    rivals.map((diagnosis, place) =>
-      place === 0 ? diagnosis : { ...diagnosis, message: CAUSES[diagnosis.cause].meaning, lines: [] },
-    ),
-  );
+  return groupsOf(diagnoses, ({ message }) => message).flatMap(([first, ...rivals]) => [
+    first,
+    ...rivals.map((rival) => ({ ...rival, message: CAUSES[rival.cause].meaning, lines: [] })),
+  ]);
 }
 
 export function placeOf({ file, line, count: repeats, hosts, event }: LogLine): string {

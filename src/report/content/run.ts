@@ -1,4 +1,4 @@
-import { groupBy, unique } from "../../model/collections.js";
+import { groupsOf, unique } from "../../model/collections.js";
 import { foldHosts, foldHostsBriefly } from "../../model/hostlist.js";
 import type { RankState, Traffic } from "../../model/run-report.js";
 
@@ -12,14 +12,13 @@ export interface RankGroup {
 }
 
 export function rankGroups(ranks: readonly RankState[]): RankGroup[] {
-  const groups = groupBy(ranks, ({ program, state, backtrace }) =>
+  const groups = groupsOf(ranks, ({ program, state, backtrace }) =>
     [program, state, backtrace.slice(-OUTER_FRAMES)].join(),
   );
-  return [...groups.values()].flatMap((alike) =>
-    alike
-      .slice(0, 1)
-      .map(({ program, state, backtrace }) => ({ title: `${nameRanks(alike)}: ${program}, ${state}`, backtrace })),
-  );
+  return groups.map((alike) => {
+    const [{ program, state, backtrace }] = alike;
+    return { title: `${nameRanks(alike)}: ${program}, ${state}`, backtrace };
+  });
 }
 
 /** `ranks 0-3 on node[1-2]`, or process ids where the launcher gave no numbers. */

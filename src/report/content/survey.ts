@@ -1,6 +1,6 @@
 import { formatSubnet, parseSubnet } from "../../model/address.js";
 import type { Cluster, Host, Library } from "../../model/cluster.js";
-import { groupBy, unique } from "../../model/collections.js";
+import { type Group, groupsOf, unique } from "../../model/collections.js";
 import { describeGid, type HostPort, ipv4AddressesOf, mtuOf, portsOf } from "../../model/ports.js";
 import { STACK_TITLES } from "../../model/stack-names.js";
 import { figure, listSome } from "../../model/text.js";
@@ -24,10 +24,8 @@ export interface Kind extends Looks {
 /** The hosts that were reached, the commonest kind first. Only in the verbose form do their own addresses count. */
 export function kindsOf({ hosts }: Cluster, verbose = false): Kind[] {
   const reached = hosts.filter(({ unreachable }) => !unreachable);
-  const groups = largestFirst(groupBy(reached, (host) => JSON.stringify(looksOf(host, verbose))));
-  return groups.flatMap(([, alike]) =>
-    alike.slice(0, 1).map((host) => ({ ...looksOf(host, verbose), names: alike.map(({ name }) => name) })),
-  );
+  const groups = groupsOf(reached, (host) => JSON.stringify(looksOf(host, verbose)));
+  return largestFirst(groups).map((alike) => ({ ...looksOf(alike[0], verbose), names: alike.map(({ name }) => name) }));
 }
 
 /** What the survey has to say of some hosts, then of all. */
@@ -39,14 +37,14 @@ export function noticesOf({ hosts, remarks = [] }: Cluster, fold: (names: string
   return [...ofHosts.map(([text, names]) => `${fold(names)}: ${text}`), ...remarks];
 }
 
-function largestFirst<T>(groups: Map<string, T[]>): [string, T[]][] {
-  return [...groups].sort((a, b) => b[1].length - a[1].length);
+function largestFirst<T>(groups: Group<T>[]): Group<T>[] {
+  return groups.sort((a, b) => b.length - a.length);
 }
 
 function byText(hosts: readonly Host[], textsOf: (host: Host) => string[]): [string, string[]][] {
   const mentions = hosts.flatMap((host) => textsOf(host).map((text) => ({ text, name: host.name })));
-  const groups = largestFirst(groupBy(mentions, ({ text }) => text));
-  return groups.map(([text, members]) => [text, members.map(({ name }) => name)]);
+  const groups = largestFirst(groupsOf(mentions, ({ text }) => text));
+  return groups.map((alike) => [alike[0].text, alike.map(({ name }) => name)]);
 }
 
 /** ssh's complaints name the host, which would keep equal ones apart. */

@@ -22,9 +22,11 @@ export function BenchPage({ report }: { report: BenchReport }): VNode {
   return (
     <Page command="bench" verdict={benchVerdict(report)} subject={subject}>
       <Findings findings={findings} />
-      {[...groupBy(runs, ({ benchmark }) => benchmark)].map(([benchmark, alike]) => (
-        <Benchmark title={TITLES[benchmark]} runs={alike} />
-      ))}
+      <div class="benchmarks">
+        {[...groupBy(runs, ({ benchmark }) => benchmark)].map(([benchmark, alike]) => (
+          <Benchmark title={TITLES[benchmark]} runs={alike} />
+        ))}
+      </div>
       <Remarks title="Not checked" texts={unchecked} />
     </Page>
   );

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { groupBy } from "../../model/collections.js";
+import { type Group, groupsOf } from "../../model/collections.js";
 import type { Change, DiffReport } from "../../model/diff-report.js";
 import { diffHeadline } from "../verdict.js";
 import { Page } from "./page.js";
@@ -11,7 +11,7 @@ const MOST_GROUPS = 50;
 export function DiffPage({ report }: { report: DiffReport }): VNode {
   const { oldSurveyedAt, newSurveyedAt, addedHosts, removedHosts, changes } = report;
   const subject = oldSurveyedAt && newSurveyedAt && `From ${moment(oldSurveyedAt)} to ${moment(newSurveyedAt)}`;
-  const groups = [...groupBy(changes, ({ hosts }) => hosts.join()).values()];
+  const groups = groupsOf(changes, ({ hosts }) => hosts.join());
   return (
     <Page command="diff" verdict={diffHeadline(report)} subject={subject}>
       {addedHosts.length + removedHosts.length > 0 && (
@@ -25,7 +25,7 @@ export function DiffPage({ report }: { report: DiffReport }): VNode {
       {groups.length > 0 && (
         <Section title="Changes">
           <Some of={groups} noun="group" most={MOST_GROUPS}>
-            {(together) => <Changes changes={together} hosts={together[0]?.hosts ?? []} />}
+            {(together) => <Changes changes={together} />}
           </Some>
         </Section>
       )}
@@ -33,9 +33,9 @@ export function DiffPage({ report }: { report: DiffReport }): VNode {
   );
 }
 
-function Changes({ hosts, changes }: { hosts: string[]; changes: Change[] }): VNode {
+function Changes({ changes }: { changes: Group<Change> }): VNode {
   return (
-    <HostsCard names={hosts}>
+    <HostsCard names={changes[0].hosts}>
       <Table
         label="Changes"
         headings={["Of", "Fact", "Old", "New"]}

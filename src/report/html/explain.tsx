@@ -60,7 +60,7 @@ export function Explanation({ report, hasFacts }: Props): VNode {
 function DiagnosisCard(diagnosis: Diagnosis): VNode {
   const { cause, confidence, severity, hosts, message, facts, fix, next } = diagnosis;
   return (
-    <article class="card">
+    <article class="card" data-tone={severity}>
       <CauseHeading tone={severity} level={confidence} cause={cause} />
       <p class="message">
         <Prose text={message} />

@@ -1,5 +1,5 @@
 import type { CheckReport, Rail, Selection } from "../../model/check-report.js";
-import { append, commonest, groupBy } from "../../model/collections.js";
+import { append, commonest, groupsOf } from "../../model/collections.js";
 import type { Marks } from "./marks.js";
 
 const MOST_RAILS = 24;
@@ -42,7 +42,7 @@ export interface Grid {
 
 export function gridOf(report: CheckReport, marks: Marks): Grid {
   const columns = columnsOf(report, marks);
-  const groups = groupsOf(report, columns, marks);
+  const groups = rowsOf(report, columns, marks);
   const shown = worthShowing(groups);
   const drawn = new Set(columns.map(({ rail }) => rail));
   return {
@@ -71,10 +71,11 @@ function columnsOf({ rails, selections }: CheckReport, marks: Marks): Column[] {
     });
 }
 
-function groupsOf({ selections, choices }: CheckReport, columns: readonly Column[], marks: Marks): Group[] {
+function rowsOf({ selections, choices }: CheckReport, columns: readonly Column[], marks: Marks): Group[] {
   const takenBy = new Map<string, { port: string; gidIndex?: number }[]>();
-  for (const { hosts, taken } of choices)
+  for (const { hosts, taken } of choices) {
     for (const host of hosts) for (const port of taken) append(takenBy, host, port);
+  }
   const byColumn = columns.map(
     ({ rail }) => new Map(rail.members.flatMap(({ hosts, ...seat }) => hosts.map((host) => [host, seat] as const))),
   );
@@ -86,8 +87,8 @@ function groupsOf({ selections, choices }: CheckReport, columns: readonly Column
     return { host, looks: { transport, seats, findings: marks.onHost(host) } };
   });
   const worst = ({ findings }: Group): number => findings[0] ?? marks.findings.length;
-  const [largest, ...rest] = [...groupBy(rows, ({ looks }) => JSON.stringify(looks)).values()]
-    .flatMap((alike) => (alike[0] ? { hosts: alike.map(({ host }) => host), ...alike[0].looks } : []))
+  const [largest, ...rest] = groupsOf(rows, ({ looks }) => JSON.stringify(looks))
+    .map((alike) => ({ hosts: alike.map(({ host }) => host), ...alike[0].looks }))
     .sort((a, b) => b.hosts.length - a.hosts.length);
   return largest ? [largest, ...rest.sort((a, b) => worst(a) - worst(b))] : [];
 }
@@ -105,6 +106,13 @@ function worthShowing(groups: readonly Group[]): Set<Group> {
 
 export function isInactive({ state }: Pick<Seat, "state">): boolean {
   return state !== "active" && state !== "unknown";
+}
+
+/** How many columns away a seat's name is the usual one, as where two cables are crossed. 0 where it is not. */
+export function crossing(seat: Seat | undefined, at: number, columns: readonly Column[]): number {
+  if (!seat || seat.port === columns[at]?.usual.port) return 0;
+  const home = columns.findIndex(({ usual }) => usual.port === seat.port);
+  return home < 0 ? 0 : home - at;
 }
 
 /** How a seat departs from the rest of its rail, in a few words each. */

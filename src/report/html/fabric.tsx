@@ -3,7 +3,16 @@ import type { CheckReport } from "../../model/check-report.js";
 import { unique } from "../../model/collections.js";
 import type { Finding } from "../../model/finding.js";
 import { count, listSome } from "../../model/text.js";
-import { type Column, type Grid, type Group, gridOf, isInactive, oddities, type Seat } from "./fabric-grid.js";
+import {
+  type Column,
+  crossing,
+  type Grid,
+  type Group,
+  gridOf,
+  isInactive,
+  oddities,
+  type Seat,
+} from "./fabric-grid.js";
 import { Findings, Picture } from "./findings.js";
 import { Marks, markable } from "./marks.js";
 import { clip, Hosts } from "./parts.js";
@@ -11,6 +20,7 @@ import { Wide } from "./table.js";
 
 /** Up to this many rails fit beside the findings. */
 const FEW_RAILS = 3;
+const HOSTS_WIDTH = 34;
 const TRANSPORTS = { rdma: "RDMA", tcp: "TCP", none: "no transport", unknown: "unknown" } as const;
 const LINK_LAYERS = { infiniband: "InfiniBand", ethernet: "Ethernet", unknown: "" } as const;
 
@@ -86,77 +96,109 @@ function Fabric(drawing: Drawing): VNode {
   );
 }
 
-function RailHead({ rail: { name, network, linkLayer }, usual: { rateGbps, mtu } }: Column): VNode {
-  const facts = [LINK_LAYERS[linkLayer], rateGbps && `${rateGbps} Gb/s`, mtu && `MTU ${mtu}`];
+function RailHead({ rail: { name, network, linkLayer }, usual: { rateGbps, mtu }, usualGidIndex }: Column): VNode {
+  const hasGid = usualGidIndex !== undefined && linkLayer !== "infiniband";
+  const facts = [
+    [LINK_LAYERS[linkLayer], rateGbps && `${rateGbps} Gb/s`],
+    [mtu && `MTU ${mtu}`, hasGid && `GID ${usualGidIndex}`],
+  ];
   return (
     <th scope="col">
-      <b>{name}</b>
+      <b>{clip(name, 80)}</b>
       <small class="network">{clip(network, 80)}</small>
-      {facts.map((fact) => (fact ? <small>{fact}</small> : null))}
+      {facts.map((line) => (
+        <small class="facts">{line.filter(Boolean).join(", ")}</small>
+      ))}
     </th>
   );
 }
 
-function Row({ group, grid, marks, hasJob }: Drawing & { group: Group }): VNode {
+function Row({ group, grid: { columns }, marks, hasJob }: Drawing & { group: Group }): VNode {
   const { hosts, transport, seats, findings } = group;
   const [host = ""] = hosts;
   const worst = marks.findings[findings[0] ?? -1]?.severity;
+  const crossings = seats.map((seat, at) => crossing(seat, at, columns));
   return (
-    <tr {...markable(findings)}>
+    <tr {...markable(findings, crossings.some(Boolean) ? "crossed" : "")} data-tone={marks.toneOf(findings)}>
       <th scope="row">
-        <Hosts names={hosts} terse />
+        <Hosts names={hosts} width={HOSTS_WIDTH} />
         <small>
           {count(hosts.length, "host")}
           {hasJob && transport !== "rdma" && <b>, {TRANSPORTS[transport]}</b>}
-          {worst && <span class={worst}>, {worst}</span>}
+          {worst && <b class={worst}>, {worst}</b>}
         </small>
       </th>
-      {grid.columns.map((column, at) => {
+      {columns.map((column, at) => {
         const seat = seats[at];
         const concerning = marks.onPort(host, seat?.port ?? column.usual.port);
-        if (seat) return <Port seat={seat} column={column} concerning={concerning} />;
-        return <td>{column.common && <span {...markable(concerning, "port absent")}>none</span>}</td>;
+        return (
+          <td>
+            <Crossing columns={crossings[at]} />
+            {seat && <Port seat={seat} column={column} concerning={concerning} marks={marks} />}
+            {!seat && column.common && <span {...markable(concerning, "port absent")}>none</span>}
+          </td>
+        );
       })}
     </tr>
   );
 }
 
-function Port({ seat, column, concerning }: { seat: Seat; column: Column; concerning: number[] }): VNode {
-  const { port, taken, gidIndex } = seat;
-  const kind = `${taken ? "taken" : ""} ${isInactive(seat) ? "down" : ""}`;
+/** A cable from the column where the port's name is the usual one. One unit is one column's width. */
+function Crossing({ columns }: { columns: number | undefined }): VNode | null {
+  if (!columns) return null;
   return (
-    <td>
-      <span {...markable(concerning, `port ${kind}`)}>
-        {clip(port, 40)}
-        {taken && <span class="spoken"> taken</span>}
+    <svg class="crossing" viewBox="-.5 0 1 1" preserveAspectRatio="none" aria-hidden="true">
+      <path d={`M${columns} 0C${columns} .6 0 .4 0 1`} />
+    </svg>
+  );
+}
+
+interface PortProps {
+  seat: Seat;
+  column: Column;
+  /** The findings that name it. */
+  concerning: number[];
+  marks: Marks;
+}
+
+function Port({ seat, column, concerning, marks }: PortProps): VNode {
+  const kind = ["port", seat.taken && "taken", isInactive(seat) && "down"].filter(Boolean).join(" ");
+  return (
+    <>
+      <span {...markable(concerning, kind)} data-tone={marks.toneOf(concerning)}>
+        {clip(seat.port, 40)}
+        {seat.taken && <span class="spoken"> taken</span>}
       </span>
-      {gidIndex !== undefined && gidIndex === column.usualGidIndex && column.rail.linkLayer !== "infiniband" && (
-        <small>GID {gidIndex}</small>
-      )}
       {oddities(seat, column).map((words) => (
         <small class="odd">{clip(words, 44)}</small>
       ))}
-    </td>
+    </>
   );
 }
 
 /** Only what the picture holds. */
-function Legend({ grid: { columns, groups }, hasJob }: Drawing): VNode {
-  const any = (holds: (seat: Seat, column: Column) => boolean): boolean =>
-    columns.some((column, at) => groups.some(({ seats }) => seats[at] && holds(seats[at], column)));
+function Legend({ grid: { columns, groups }, marks, hasJob }: Drawing): VNode {
+  const drawn = groups.flatMap(({ hosts: [host = ""], seats }) =>
+    columns.flatMap((column, at) => {
+      const seat = seats[at];
+      return seat ? { seat, column, at, tone: marks.toneOf(marks.onPort(host, seat.port)) } : [];
+    }),
+  );
   const keys = [
-    ["port taken", "the job takes it", any(({ taken }) => taken)],
-    ["port", "unused", hasJob && any(({ taken }) => !taken)],
-    ["port down", "not active", any(isInactive)],
-    ["odd", "unlike its rail", any((seat, column) => oddities(seat, column).length > 0)],
+    ["port taken", "the job takes it", drawn.find(({ seat, tone }) => seat.taken && !tone)],
+    ["port taken", "taken, and in a finding", drawn.find(({ seat, tone }) => seat.taken && tone)],
+    ["port", "unused", drawn.find(({ seat, tone }) => hasJob && !seat.taken && !isInactive(seat) && !tone)],
+    ["port down", "not active", drawn.find(({ seat }) => isInactive(seat))],
+    ["cross", "same name, other rail", drawn.find(({ seat, at }) => crossing(seat, at, columns))],
+    ["odd", "unlike its rail", drawn.find(({ seat, column }) => oddities(seat, column).length > 0)],
   ] as const;
   return (
     <ul class="legend">
       {keys.map(
-        ([kind, words, shown]) =>
-          shown && (
+        ([kind, words, example]) =>
+          example && (
             <li>
-              <b class={kind} /> {words}
+              <b class={kind} data-tone={example.tone} /> {words}
             </li>
           ),
       )}

@@ -53,7 +53,7 @@ function FindingCard({ finding, index }: { finding: Finding; index: number | und
   const { severity, cause, hosts, message, evidence, consequence, fix, commands = [], blame } = finding;
   const caption = index === undefined ? undefined : captionOf(finding);
   return (
-    <article class="card">
+    <article class="card" data-tone={severity}>
       <div class="heading">
         <CauseHeading tone={severity} level={severity} cause={cause} />
         {caption && (

@@ -1,4 +1,4 @@
-import { groupBy, unique } from "../../model/collections.js";
+import { groupsOf, unique } from "../../model/collections.js";
 import type { Link } from "../../model/measurements.js";
 import { naturalOrder } from "../../model/text.js";
 
@@ -41,10 +41,10 @@ export function heatGridOf(links: readonly Link[], side: number): HeatGrid {
   const at = (host: string): number => blockOf.get(host) ?? 0;
   const rates = links.flatMap(({ bandwidthMBps }) => bandwidthMBps ?? []).sort((a, b) => a - b);
   const median = rates[rates.length >> 1] ?? 0;
-  const cells = [...groupBy(links, ({ from, to }) => at(from) * side + at(to)).values()].map((together) => {
+  const cells = groupsOf(links, ({ from, to }) => at(from) * side + at(to)).map((together) => {
     const link = together.reduce((worst, next) => (worseFirst(next, worst) < 0 ? next : worst));
     const shade = SHADES.findIndex((share) => (link.bandwidthMBps ?? median) >= share * median);
     return { row: at(link.from), column: at(link.to), link, links: together.length, shade };
   });
-  return { blocks: [...groupBy(hosts, at).values()], cells };
+  return { blocks: groupsOf(hosts, at), cells };
 }

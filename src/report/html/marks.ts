@@ -1,5 +1,5 @@
 import { append } from "../../model/collections.js";
-import type { Finding } from "../../model/finding.js";
+import type { Finding, Severity } from "../../model/finding.js";
 
 export const MOST_FINDINGS = 100;
 
@@ -15,6 +15,12 @@ export class Marks {
 
   onHost(host: string): readonly number[] {
     return this.#byHost.get(host) ?? [];
+  }
+
+  /** The gravest severity among some findings, which are listed gravest first. Notes do not count. */
+  toneOf(indexes: readonly number[]): Severity | undefined {
+    const severity = this.findings[indexes[0] ?? -1]?.severity;
+    return severity === "note" ? undefined : severity;
   }
 
   /** A finding may name a device without its port number. */

@@ -42,14 +42,16 @@ export function Page({ command, verdict: { tone, text }, subject, children }: Pa
             </span>
             <span>{WIREUP_VERSION}</span>
           </p>
-          <h1>
-            {tone && <Sign tone={tone} />}
-            <span>
-              {word && <strong class={tone}>{word}</strong>}
-              <Prose text={sentence} />
-            </span>
-          </h1>
-          {subject && <p class="subject">{subject}</p>}
+          <div class="verdict" data-tone={tone}>
+            <h1>
+              {tone && <Sign tone={tone} />}
+              <span>
+                {word && <strong class={tone}>{word}</strong>}
+                <Prose text={sentence} />
+              </span>
+            </h1>
+            {subject && <p class="subject">{subject}</p>}
+          </div>
         </header>
         <main>{children}</main>
         <script dangerouslySetInnerHTML={{ __html: script }} />

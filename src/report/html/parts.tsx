@@ -4,7 +4,7 @@ import { count } from "../../model/text.js";
 import type { Tone } from "../verdict.js";
 
 const LONGEST_TEXT = 2000;
-const LONGEST_TERSE = 24;
+const CARD_HOSTS_WIDTH = 80;
 const LONGEST_COMMAND = 10_000;
 export const MOST_ITEMS = 100;
 
@@ -48,15 +48,19 @@ export function Sign({ tone }: { tone: Tone }): VNode {
   );
 }
 
-/** A folded list of hosts. A long one is cut, and opens. `terse` is for a narrow place that gives their number. */
-export function Hosts({ names, terse = false }: { names: readonly string[]; terse?: boolean }): VNode {
+/** A folded list of hosts. A long one is cut, and opens. `width` is for a place that gives their number by itself. */
+export function Hosts({ names, width }: { names: readonly string[]; width?: number }): VNode {
   const whole = foldHosts(names);
-  const brief = terse && names.length > 1 ? clip(whole, LONGEST_TERSE) : foldHostsBriefly(names);
-  if (brief === whole) return <code class="hosts">{clip(whole)}</code>;
+  const brief = width === undefined ? foldHostsBriefly(names) : foldHostsBriefly(names, width).replace(/ \(.*\)$/, "");
+  // A line should break between two names, not within one.
+  const pieces = clip(brief)
+    .split(/(?<=,)/)
+    .flatMap((piece) => [piece, <wbr />]);
+  if (brief === whole) return <code class="hosts">{pieces}</code>;
   return (
     <details class="hosts">
       <summary>
-        <code>{brief}</code>
+        <code>{pieces}</code>
       </summary>
       <code>{clip(whole)}</code>
     </details>
@@ -68,7 +72,7 @@ export function HostsCard({ names, children }: Parent & { names: readonly string
     <article class="card stack">
       <div class="heading">
         <b>
-          <Hosts names={names} />
+          <Hosts names={names} width={CARD_HOSTS_WIDTH} />
         </b>
         <span class="aside">{count(names.length, "host")}</span>
       </div>

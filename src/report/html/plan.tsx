@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { groupBy } from "../../model/collections.js";
+import { groupsOf } from "../../model/collections.js";
 import { foldHosts } from "../../model/hostlist.js";
 import type { HostChanges, Plan } from "../../model/plan.js";
 import { listSome } from "../../model/text.js";
@@ -33,7 +33,7 @@ export function PlanPage({ plan, underPlan: check, runCommand }: Context & { pla
 
 export function PlanChanges({ plan, ways }: { plan: Plan; ways?: WaysToLaunch }): VNode | null {
   const { env, hosts, reasons, costs, written = [] } = plan;
-  const groups = [...groupBy(Object.entries(hosts), ([, own]) => JSON.stringify(own)).values()];
+  const groups = groupsOf(Object.entries(hosts), ([, own]) => JSON.stringify(own));
   const everywhere = assignments(env);
   if (everywhere.length + groups.length === 0) return null;
   return (
@@ -43,7 +43,7 @@ export function PlanChanges({ plan, ways }: { plan: Plan; ways?: WaysToLaunch })
         <Field label="Per host">
           {groups.length > 0 && (
             <Some of={groups} noun="group">
-              {(alike) => alike[0] && <OwnChanges names={alike.map(([name]) => name)} {...alike[0][1]} />}
+              {(alike) => <OwnChanges names={alike.map(([name]) => name)} {...alike[0][1]} />}
             </Some>
           )}
         </Field>

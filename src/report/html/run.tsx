@@ -41,8 +41,8 @@ function Stopped({ reason, ranks }: Stop): VNode {
     <Section title="Why wireup stopped it">
       {lines([reason])}
       <Some of={rankGroups(ranks)} noun="group" most={MOST_RANK_GROUPS}>
-        {({ title, backtrace }) => (
-          <Fold summary={clip(title, 300)}>
+        {({ title, backtrace }, place) => (
+          <Fold summary={clip(title, 300)} open={place === 0}>
             <pre>{clip(backtrace.join("\n") || "No backtrace.")}</pre>
           </Fold>
         )}

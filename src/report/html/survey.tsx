@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Cluster } from "../../model/cluster.js";
 import { foldHostsBriefly } from "../../model/hostlist.js";
-import { count } from "../../model/text.js";
+import { count, listSome } from "../../model/text.js";
 import { type Kind, kindsOf, noticesOf, PORT_HEADINGS } from "../content/survey.js";
 import { surveyHeadline } from "../verdict.js";
 import { Page } from "./page.js";
@@ -28,24 +28,35 @@ export function SurveyPage({ cluster }: { cluster: Cluster }): VNode {
   );
 }
 
-/** What differs from the commonest kind of host is marked. */
+/** Of an uncommon kind of host, only what differs from the commonest is shown. */
 function KindCard({ kind, usual }: { kind: Kind; usual: Kind }): VNode {
-  const beside = (text: string, usualText: string | undefined): VNode | string =>
-    text === usualText ? clip(text) : <mark>{clip(text)}</mark>;
-  const rows = kind.ports.map((row) => {
+  const isUsual = kind === usual;
+  const rows = kind.ports.flatMap((row) => {
     const usualRow = usual.ports.find(([port]) => port === row[0]);
-    return row.map((cell, column) => beside(cell, usualRow?.[column]));
+    if (!isUsual && row.join() === usualRow?.join()) return [];
+    return [row.map((cell, column) => marked(cell, usualRow?.[column]))];
   });
+  const lacking = usual.ports.flatMap(([port = ""]) => (kind.ports.some(([own]) => own === port) ? [] : port));
   return (
     <HostsCard names={kind.names}>
-      {rows.length > 0 && <Table label="Ports" headings={PORT_HEADINGS} rows={rows} figures={[3, 4]} />}
+      {rows.length > 0 && <Table label="Ports" headings={PORT_HEADINGS} rows={rows} />}
       <dl>
-        {kind.facts.map(([label, text], at) => (
-          <Field label={label.replace(/^./, (letter) => letter.toUpperCase())}>
-            {text && beside(text, usual.facts[at]?.[1])}
-          </Field>
-        ))}
+        <Field label="Ports not seen">{lacking.length > 0 && marked(listSome(lacking))}</Field>
+        {kind.facts.map(([label, text], at) => {
+          const usualText = usual.facts[at]?.[1];
+          const differs = (text || "") !== (usualText || "");
+          return (
+            <Field label={label.replace(/^./, (letter) => letter.toUpperCase())}>
+              {differs ? marked(text || "not seen") : isUsual && text && clip(text)}
+            </Field>
+          );
+        })}
       </dl>
+      {!isUsual && <p class="aside">Otherwise like the first kind.</p>}
     </HostsCard>
   );
+}
+
+function marked(text: string, usualText?: string): VNode | string {
+  return text === usualText ? clip(text) : <mark>{clip(text)}</mark>;
 }

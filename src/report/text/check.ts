@@ -1,5 +1,5 @@
 import type { CheckReport, Choice, Rail } from "../../model/check-report.js";
-import { groupBy } from "../../model/collections.js";
+import { groupsOf } from "../../model/collections.js";
 import { foldHostsBriefly } from "../../model/hostlist.js";
 import { STACK_TITLES } from "../../model/stack-names.js";
 import { count } from "../../model/text.js";
@@ -48,11 +48,11 @@ function railRows({ name, network, members }: Rail, hasJob: boolean): string[][]
     ...(hasJob ? [taken ? "uses" : "-"] : []),
   ];
   // Members that differ only in what the table does not show are one row.
-  const rows = [...groupBy(members, (member) => cellsOf(member).join()).values()];
+  const rows = groupsOf(members, (member) => cellsOf(member).join());
   return rows.map((alike, index) => {
     const rail = index === 0 ? [name.replace("rail ", ""), briefNetwork(network)] : ["", ""];
     const hosts = alike.flatMap((member) => member.hosts);
-    return [...rail, ...alike.slice(0, 1).flatMap(cellsOf), foldHostsBriefly(hosts, HOSTS_WIDTH)];
+    return [...rail, ...cellsOf(alike[0]), foldHostsBriefly(hosts, HOSTS_WIDTH)];
   });
 }
 

@@ -1,4 +1,4 @@
-import { groupBy } from "../../model/collections.js";
+import { type Group, groupsOf } from "../../model/collections.js";
 import type { Change, DiffReport } from "../../model/diff-report.js";
 import { foldHosts } from "../../model/hostlist.js";
 import { diffHeadline } from "../verdict.js";
@@ -18,8 +18,8 @@ interface Line {
 export function renderDiff(report: DiffReport, style: Style): string {
   const onlyIn = (side: string, hosts: string[]): string[] =>
     hosts.length > 0 ? wrap(hostList(hosts, style), `only in ${side}  `) : [];
-  const groups = groupBy(linesOf(report.changes, style), ({ hosts }) => foldHosts(hosts));
-  const [shown, more] = shortened([...groups.values()], MOST_GROUPS, "group", style);
+  const groups = groupsOf(linesOf(report.changes, style), ({ hosts }) => foldHosts(hosts));
+  const [shown, more] = shortened(groups, MOST_GROUPS, "group", style);
   return paragraphs(
     verdictLines(diffHeadline(report), style),
     [...onlyIn("NEW", report.addedHosts), ...onlyIn("OLD", report.removedHosts)],
@@ -29,18 +29,18 @@ export function renderDiff(report: DiffReport, style: Style): string {
 }
 
 function linesOf(changes: readonly Change[], { verbose }: Style): Line[] {
-  return [...groupBy(changes, ({ subject, fact }) => `${subject} ${fact}`).values()].flatMap((variants) =>
+  return groupsOf(changes, ({ subject, fact }) => `${subject} ${fact}`).flatMap((variants) =>
     variants.length > MOST_VARIANTS && !verbose
       ? summary(variants)
       : variants.map((change) => ({ hosts: change.hosts, text: describe(change) })),
   );
 }
 
-function groupLines(group: readonly Line[], style: Style): string[] {
+function groupLines(group: Group<Line>, style: Style): string[] {
   const [shown, more] = shortened(group, MOST_LINES, "change", style);
   const hanging = (text: string): string[] => wrap(text, "    ").map((line, at) => (at === 0 ? line.slice(2) : line));
   return [
-    ...wrap(hostList(group[0]?.hosts ?? [], style)).map(style.strong),
+    ...wrap(hostList(group[0].hosts, style)).map(style.strong),
     ...[...shown.map(({ text }) => text), ...more].flatMap(hanging),
   ];
 }
