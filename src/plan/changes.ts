@@ -1,9 +1,13 @@
 import { commonest, unique } from "../model/collections.js";
 import type { EnvChanges } from "../model/finding.js";
-import type { Changes } from "../model/plan.js";
+import type { Changes, HostChanges } from "../model/plan.js";
 import type { Steering } from "../stacks/stack.js";
 
 export const NO_CHANGES: Changes = { env: {}, hosts: {} };
+
+// In variables. Values for single hosts weigh more than a few job-wide ones, as they need a wrapper around every rank.
+const FILE_WEIGHT = 2;
+const WRAPPER_WEIGHT = 4;
 
 /** Where both set a name, the later wins on every host. */
 export function combine(earlier: Changes, later: Changes): Changes {
@@ -25,8 +29,8 @@ export function gather(byHost: ReadonlyMap<string, Steering>): Changes {
   for (const name of unique(all.flatMap((steering) => Object.keys(steering.env)))) {
     const usual = commonest(all, (steering) => steering.env[name])?.env[name];
     const holders = all.filter((steering) => steering.env[name] === usual).length;
-    if (usual !== undefined && holders * 2 > all.length && all.every((steering) => name in steering.env))
-      env[name] = usual;
+    const isSetOnAll = all.every((steering) => name in steering.env);
+    if (usual !== undefined && isSetOnAll && holders * 2 > all.length) env[name] = usual;
   }
   const hosts = [...byHost].map(([host, { env: own, files = {} }]) => {
     const differing = Object.entries(own).filter(([name, value]) => env[name] !== value);
@@ -41,7 +45,7 @@ export function* reductions({ env, hosts }: Changes): Generator<Changes> {
     Object.fromEntries(Object.entries(record).filter(([key]) => key !== name));
   for (const name of Object.keys(env)) yield { env: without(env, name), hosts };
   const entries = Object.entries(hosts);
-  for (const name of unique(entries.flatMap(([, own]) => [...Object.keys(own.env), ...Object.keys(own.files)]))) {
+  for (const name of namesIn({ env: {}, hosts })) {
     yield withoutIdleHosts(
       env,
       entries.map(([host, own]) => [host, { env: without(own.env, name), files: without(own.files, name) }] as const),
@@ -49,23 +53,24 @@ export function* reductions({ env, hosts }: Changes): Generator<Changes> {
   }
 }
 
-/** A value for one host weighs more than any few job-wide ones, since it needs a wrapper around every rank. */
 export function sizeOf({ env, hosts }: Changes): number {
   const own = Object.values(hosts).reduce(
-    (sum, host) => sum + Object.keys(host.env).length + 2 * Object.keys(host.files).length,
+    (sum, host) => sum + Object.keys(host.env).length + FILE_WEIGHT * Object.keys(host.files).length,
     0,
   );
-  return Object.keys(env).length + own + (own > 0 ? 4 : 0);
+  return Object.keys(env).length + own + (own > 0 ? WRAPPER_WEIGHT : 0);
 }
 
-export function withoutIdleHosts(
-  env: EnvChanges,
-  hosts: readonly (readonly [string, Changes["hosts"][string]])[],
-): Changes {
+export function withoutIdleHosts(env: EnvChanges, hosts: readonly (readonly [string, HostChanges])[]): Changes {
   return {
     env,
     hosts: Object.fromEntries(
       hosts.filter(([, own]) => Object.keys(own.env).length + Object.keys(own.files).length > 0),
     ),
   };
+}
+
+/** The variables and files that the changes touch, on any host. */
+export function namesIn({ env, hosts }: Changes): Set<string> {
+  return new Set([env, ...Object.values(hosts).flatMap((own) => [own.env, own.files])].flatMap(Object.keys));
 }

@@ -11,14 +11,8 @@ export function fingerprintOf(hosts: readonly Host[]): string {
     const ports = portsOf(host).map((place) => {
       const { state, linkLayer, smLid, gids } = place.port;
       const table = gids.map(({ index, gid, type }) => `${index} ${gid} ${type}`);
-      return [
-        place.name,
-        state,
-        linkLayer,
-        smLid,
-        table,
-        interfacesOf(place).map(({ name, addresses }) => [name, addresses]),
-      ];
+      const interfaces = interfacesOf(place).map(({ name, addresses }) => [name, addresses]);
+      return [place.name, state, linkLayer, smLid, table, interfaces];
     });
     const versions = STACK_NAMES.map((stack) => libraryOf(host, stack)?.version);
     hash.update(JSON.stringify([host.name, ports, versions, host.files?.map(({ name, text }) => [name, text])]));

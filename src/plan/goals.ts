@@ -10,37 +10,40 @@ import { isLeftAlone } from "../model/site-policy.js";
 /** The rails that every host should take, in order. */
 export type Goal = readonly Rail[];
 
+/** How many rails are tried alone. */
+const MOST_LONE_RAILS = 4;
+
+/** Those of the library on top, which is the one that the program calls. */
 export function leadPredictions({ byStack }: Judgement): Prediction[] {
   return byStack[0]?.outcomes.map(({ prediction }) => prediction) ?? [];
+}
+
+/** One port of each rail, to describe it by. */
+export function samplePorts(rails: Goal): HostPort[] {
+  return rails.flatMap(({ ports }) => ports.slice(0, 1));
 }
 
 export function railsOf({ fabric }: Case, ports: readonly { place: HostPort }[]): Rail[] {
   return unique(ports.flatMap(({ place }) => fabric.railOf(place) ?? []));
 }
 
+function portsAskedFor({ taken, rejected }: Prediction): { place: HostPort }[] {
+  if (taken.length > 0) return [...taken, ...rejected.filter(({ named }) => named)];
+  return rejected.filter(({ why, place, named }) => why !== "filtered" && (named || works(place)));
+}
+
 /** What the user asked for: the rails that most hosts take, or where none takes any, those that no filter excludes. */
 export function intendedRails(subject: Case, judgement: Judgement): Rail[] {
   const predictions = leadPredictions(judgement);
-  const asked = ({ taken, rejected }: Prediction): Rail[] =>
-    railsOf(
-      subject,
-      taken.length > 0
-        ? [...taken, ...rejected.filter(({ named }) => named)]
-        : rejected.filter(({ why, place, named }) => why !== "filtered" && (named || works(place))),
-    );
-  const usual = (some: Prediction[]): Prediction | undefined =>
-    commonest(
-      some,
-      (prediction) =>
-        asked(prediction)
-          .map(({ name }) => name)
-          .sort()
-          .join() || undefined,
-    );
+  const asked = (prediction: Prediction): Rail[] => railsOf(subject, portsAskedFor(prediction));
+  const keyOf = (prediction: Prediction): string | undefined => {
+    const names = asked(prediction).map(({ name }) => name);
+    return names.sort().join() || undefined;
+  };
   const widestFirst = predictions
     .filter(({ taken }) => taken.length > 0)
     .sort((a, b) => b.taken.length - a.taken.length);
-  const typical = usual(widestFirst) ?? usual(predictions);
+  const typical = commonest(widestFirst, keyOf) ?? commonest(predictions, keyOf);
   return typical ? asked(typical) : [];
 }
 
@@ -58,7 +61,7 @@ export function goalsFor(subject: Case, judgement: Judgement, intended: Goal): G
     inCommonOrder(subject, rails, viable),
     ...byNetwork(subject, rails),
     rails.filter(({ ports }) => !ports.some(({ name }) => accused.has(name))),
-    ...rails.slice(0, 4).map((rail) => [rail]),
+    ...rails.slice(0, MOST_LONE_RAILS).map((rail) => [rail]),
   ];
   const goals = [...subsets(kept), ...subsets(sound.filter((rail) => !kept.includes(rail)))].filter(
     (goal) => goal.length > 0,
@@ -93,6 +96,7 @@ function inCommonOrder(subject: Case, rails: Rail[], hosts: readonly Host[]): Ra
   return rails.filter((_, index) => kept.includes(index));
 }
 
+/** Rails whose ports reach each other go together. */
 function byNetwork({ fabric }: Case, rails: Rail[]): Rail[][] {
   const networks: Rail[][] = [];
   const meet = (a: Rail | undefined, b: Rail): boolean => {

@@ -7,8 +7,9 @@ import type { Finding } from "../model/finding.js";
 import type { Job } from "../model/job.js";
 import type { Changes, Plan } from "../model/plan.js";
 import { count, listSome } from "../model/text.js";
+import { namesIn } from "./changes.js";
 import { fingerprintOf } from "./fingerprint.js";
-import { type Goal, intendedRails } from "./goals.js";
+import { type Goal, intendedRails, samplePorts } from "./goals.js";
 import { railsInUse, totalGbps } from "./score.js";
 import { type Attempt, search } from "./search.js";
 
@@ -50,19 +51,15 @@ function asMeant(subject: Case): Judgement | undefined {
 }
 
 function survives(step: Changes, final: Changes): boolean {
-  const names = ({ env, hosts }: Changes): Set<string> =>
-    new Set([env, ...Object.values(hosts).flatMap((own) => [own.env, own.files])].flatMap(Object.keys));
-  const kept = names(final);
-  return [...names(step)].some((name) => kept.has(name));
+  const kept = namesIn(final);
+  return [...namesIn(step)].some((name) => kept.has(name));
 }
 
 function costsOf(subject: Case, { steps, judgement }: Attempt, intended: Goal): string[] {
   const inUse = railsInUse(subject, judgement);
   const dropped = intended.filter((rail) => !inUse.includes(rail));
   if (steps.length === 0 || dropped.length === 0) return [];
-  const names = dropped.flatMap(({ ports }) =>
-    ports.slice(0, 1).map((place) => `${place.name} on ${subject.fabric.describe(place)}`),
-  );
+  const names = samplePorts(dropped).map((place) => `${place.name} on ${subject.fabric.describe(place)}`);
   const share = Math.round((100 * totalGbps(inUse)) / totalGbps(intended));
   const left = `It leaves out ${listSome(names, 4)}`;
   return [

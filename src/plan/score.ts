@@ -39,6 +39,11 @@ export function compareScores(a: readonly number[], b: readonly number[]): numbe
   return place < 0 ? 0 : (a[place] ?? 0) - (b[place] ?? 0);
 }
 
+/** By faults alone, whatever the rails. */
+export function hasFewerFaults(a: Score, b: Score): boolean {
+  return compareScores(a.slice(0, 3), b.slice(0, 3)) < 0;
+}
+
 export function hasFaults([errors, , warnings]: Score): boolean {
   return errors + warnings > 0;
 }

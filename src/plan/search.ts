@@ -1,10 +1,11 @@
 import { type Case, type Judgement, judge } from "../check/judge.js";
 import type { Changes } from "../model/plan.js";
 import { unsafeChange } from "../model/plan-safety.js";
+import { admissibility } from "./admissible.js";
 import { combine, NO_CHANGES, reductions, sizeOf } from "./changes.js";
-import { type Goal, leadPredictions } from "./goals.js";
-import { compareScores, hasFaults, type Score, scoreOf } from "./score.js";
-import { type Step, steeringSteps, suggestedSteps } from "./steps.js";
+import type { Goal } from "./goals.js";
+import { compareScores, hasFaults, hasFewerFaults, type Score, scoreOf } from "./score.js";
+import { leftoverSteps, type Step, steeringSteps, suggestedSteps } from "./steps.js";
 
 export interface Attempt {
   changes: Changes;
@@ -16,93 +17,101 @@ export interface Attempt {
 /** Each trial is one whole check. A fixed number keeps planning linear in hosts. */
 const MOST_TRIALS = 150;
 const MOST_STEPS = 6;
+/** How many attempts of one round the next builds on. */
+const BEAM_WIDTH = 3;
 
 /** Tries settings, one step on another, and returns the least that do the most. Every result has been checked. */
 export function search(subject: Case, original: Judgement, intended: Goal): Attempt {
-  const isAdmissible = admissibility(subject, original);
-  const seen = new Set<string>();
-  const attempt = (changes: Changes, steps: Step[]): Attempt => {
-    const judgement = judge(subject, changes);
-    return { changes, steps, judgement, score: scoreOf(subject, judgement, intended) };
-  };
-  const start: Attempt = {
-    changes: NO_CHANGES,
-    steps: [],
-    judgement: original,
-    score: scoreOf(subject, original, intended),
-  };
-  let best = start;
-  let frontier = [start];
-  const isBetter = (a: Attempt, b: Attempt): boolean =>
-    compareScores([...a.score, sizeOf(a.changes)], [...b.score, sizeOf(b.changes)]) < 0;
-  const isPerfect = (): boolean => best.score.every((value) => value === 0);
+  return new Search(subject, original, intended).run();
+}
 
-  for (let depth = 0; depth < MOST_STEPS && hasFaults(best.score); depth++) {
-    const next: Attempt[] = [];
-    for (const from of frontier) {
-      const tryStep = (step: Step): Attempt | undefined => {
-        const changes = combine(from.changes, step.changes);
-        const key = JSON.stringify(changes);
-        if (seen.has(key) || seen.size >= MOST_TRIALS || unsafeChange(changes)) return undefined;
-        seen.add(key);
-        const result = attempt(changes, [...from.steps, step]);
-        if (isAdmissible(result.judgement) && isBetter(result, best) && mends(result, start)) best = result;
-        return result;
-      };
-      // A suggestion may bare the next fault, as when switching RDMA on meets crossed rails, so it is built on too.
-      next.push(...suggestedSteps(from.judgement).flatMap((step) => tryStep(step) ?? []));
-      for (const step of isPerfect() ? [] : steeringSteps(subject, from.judgement, intended)) {
-        const result = tryStep(step);
-        if (result && compareScores(result.score.slice(0, 3), from.score.slice(0, 3)) < 0) next.push(result);
-        if (isPerfect() && Object.keys(best.changes.hosts).length === 0) break;
-      }
+class Search {
+  readonly #tried = new Set<string>();
+  readonly #isAdmissible: (judgement: Judgement) => boolean;
+  readonly #start: Attempt;
+  #best: Attempt;
+
+  constructor(
+    private readonly subject: Case,
+    original: Judgement,
+    private readonly intended: Goal,
+  ) {
+    this.#isAdmissible = admissibility(subject, original);
+    this.#start = { changes: NO_CHANGES, steps: [], judgement: original, score: scoreOf(subject, original, intended) };
+    this.#best = this.#start;
+  }
+
+  run(): Attempt {
+    let frontier = [this.#start];
+    for (let depth = 0; depth < MOST_STEPS && hasFaults(this.#best.score); depth++) {
+      const next = frontier.flatMap((from) => this.#successors(from));
+      frontier = next.sort((a, b) => compareScores(a.score, b.score)).slice(0, BEAM_WIDTH);
     }
-    frontier = next.sort((a, b) => compareScores(a.score, b.score)).slice(0, 3);
+    return this.#withoutLeftovers(this.#pruned(this.#best));
   }
-  return pruned(best, (changes) => attempt(changes, best.steps), isAdmissible);
-}
 
-/** More bandwidth alone is no reason to touch a job. */
-function mends({ score }: Attempt, start: Attempt): boolean {
-  return compareScores(score.slice(0, 3), start.score.slice(0, 3)) < 0;
-}
-
-/** Leaves out every setting that the result does not need. */
-function pruned(
-  best: Attempt,
-  attempt: (changes: Changes) => Attempt,
-  isAdmissible: (judgement: Judgement) => boolean,
-): Attempt {
-  // A rename is one change, although either half of it would silence the warning.
-  const renames = best.steps.map(({ changes }) => changes.env).filter((env) => Object.values(env).includes(null));
-  const halvesRename = ({ env }: Changes): boolean =>
-    renames.some((rename) => new Set(Object.keys(rename).map((name) => name in env)).size > 1);
-  for (const changes of reductions(best.changes)) {
-    if (halvesRename(changes)) continue;
-    const result = attempt(changes);
-    if (compareScores(result.score, best.score) <= 0 && isAdmissible(result.judgement))
-      return pruned(result, attempt, isAdmissible);
+  /** The attempts one step further that are worth building on. */
+  #successors(from: Attempt): Attempt[] {
+    // A suggestion may bare the next fault, as when switching RDMA on meets crossed rails, so all are built on.
+    const next = suggestedSteps(from.judgement).flatMap((step) => this.#try(from, step) ?? []);
+    if (isPerfect(this.#best)) return next;
+    for (const step of steeringSteps(this.subject, from.judgement, this.intended)) {
+      const result = this.#try(from, step);
+      if (result && hasFewerFaults(result.score, from.score)) next.push(result);
+      if (isPerfect(this.#best) && Object.keys(this.#best.changes.hosts).length === 0) break;
+    }
+    return next;
   }
-  return best;
+
+  #try(from: Attempt, step: Step): Attempt | undefined {
+    const changes = combine(from.changes, step.changes);
+    const key = JSON.stringify(changes);
+    if (this.#tried.has(key) || this.#tried.size >= MOST_TRIALS || unsafeChange(changes)) return undefined;
+    this.#tried.add(key);
+    const result = this.#attempt(changes, [...from.steps, step]);
+    // More bandwidth alone is no reason to touch a job.
+    const mends = hasFewerFaults(result.score, this.#start.score);
+    if (mends && isBetter(result, this.#best) && this.#isAdmissible(result.judgement)) this.#best = result;
+    return result;
+  }
+
+  #attempt(changes: Changes, steps: Step[]): Attempt {
+    const judgement = judge(this.subject, changes);
+    return { changes, steps, judgement, score: scoreOf(this.subject, judgement, this.intended) };
+  }
+
+  #isAsGood(result: Attempt, than: Attempt): boolean {
+    return compareScores(result.score, than.score) <= 0 && this.#isAdmissible(result.judgement);
+  }
+
+  /** Leaves out every setting that the result does not need. */
+  #pruned(best: Attempt): Attempt {
+    for (const changes of reductions(best.changes)) {
+      if (halvesRename(changes, best.steps)) continue;
+      const result = this.#attempt(changes, best.steps);
+      if (this.#isAsGood(result, best)) return this.#pruned(result);
+    }
+    return best;
+  }
+
+  #withoutLeftovers(best: Attempt): Attempt {
+    return leftoverSteps(this.#start.judgement, best.changes).reduce((from, step) => {
+      const result = this.#attempt(combine(from.changes, step.changes), [...from.steps, step]);
+      return this.#isAsGood(result, from) ? result : from;
+    }, best);
+  }
 }
 
-/**
- * A plan may not move a host to TCP or out of sight, nor bring a new cause. It may bare a warning that the
- * cluster has with any job, such as a slow link on a rail that a TCP job never touched.
- */
-function admissibility(subject: Case, original: Judgement): (judgement: Judgement) => boolean {
-  const causes = ({ findings }: Judgement, severity: string): string[] =>
-    findings.filter((finding) => finding.severity === severity).map(({ cause }) => cause);
-  const errors = new Set(causes(original, "error"));
-  const standing = judge({ ...subject, stacks: [] }).findings.filter(
-    ({ severity, blame }) => severity === "warning" && blame === "node",
-  );
-  const warnings = new Set([...errors, ...causes(original, "warning"), ...standing.map(({ cause }) => cause)]);
-  const before = leadPredictions(original);
-  return (judgement) =>
-    causes(judgement, "error").every((cause) => errors.has(cause)) &&
-    causes(judgement, "warning").every((cause) => warnings.has(cause)) &&
-    leadPredictions(judgement).every(
-      ({ transport }, at) => transport === "rdma" || transport === before[at]?.transport,
-    );
+function isBetter(a: Attempt, b: Attempt): boolean {
+  return compareScores([...a.score, sizeOf(a.changes)], [...b.score, sizeOf(b.changes)]) < 0;
+}
+
+function isPerfect({ score }: Attempt): boolean {
+  return score.every((value) => value === 0);
+}
+
+/** A rename is one change, although either half of it would silence the warning. */
+function halvesRename({ env }: Changes, steps: readonly Step[]): boolean {
+  const renames = steps.map(({ changes }) => changes.env).filter((own) => Object.values(own).includes(null));
+  return renames.some((rename) => new Set(Object.keys(rename).map((name) => name in env)).size > 1);
 }

@@ -2,13 +2,13 @@ import type { Case, Judgement, StackOutcome } from "../check/judge.js";
 import { gidAddress, inSubnet } from "../model/address.js";
 import { unique } from "../model/collections.js";
 import type { EnvChanges } from "../model/finding.js";
-import type { Changes } from "../model/plan.js";
+import type { Changes, HostChanges } from "../model/plan.js";
 import { isPlannable } from "../model/plan-safety.js";
 import { gidMeaning, type HostPort, isRoce } from "../model/ports.js";
 import { listSome } from "../model/text.js";
 import type { Steering } from "../stacks/stack.js";
-import { gather, withoutIdleHosts } from "./changes.js";
-import { type Goal, goalsFor, portsFor } from "./goals.js";
+import { gather, namesIn, withoutIdleHosts } from "./changes.js";
+import { type Goal, goalsFor, portsFor, samplePorts } from "./goals.js";
 
 /** One change worth trying. */
 export interface Step {
@@ -22,17 +22,29 @@ export function suggestedSteps({ findings, byStack }: Judgement): Step[] {
   const suggestions = serious.map(({ settings, message }) => ({ settings, reason: message }));
   for (const { outcomes } of byStack) {
     const { filter } = outcomes[0]?.prediction ?? {};
-    if (filter)
-      suggestions.push({
-        settings: { [filter.name]: null },
-        reason: `Without ${filter.name}, each host finds its own ports.`,
-      });
+    if (!filter) continue;
+    const reason = `Without ${filter.name}, each host finds its own ports.`;
+    suggestions.push({ settings: { [filter.name]: null }, reason });
   }
   return suggestions.flatMap(({ settings = {}, reason }) => {
     const env: EnvChanges = Object.fromEntries(
       Object.entries(settings).filter(([name, value]) => isPlannable(name, value)),
     );
     return Object.keys(env).length > 0 ? { changes: { env, hosts: {} }, reason } : [];
+  });
+}
+
+/**
+ * A plan that sets a variable's new name for a reason of its own leaves the old name harmless, but useless and
+ * misleading. These steps drop it.
+ */
+export function leftoverSteps({ findings }: Judgement, changes: Changes): Step[] {
+  const planned = namesIn(changes);
+  return findings.flatMap(({ cause, settings = {}, message }) => {
+    const names = Object.keys(settings);
+    const old = names.find((name) => settings[name] === null && !planned.has(name) && isPlannable(name, null));
+    const isLeftover = cause === "unknown-variable" && old !== undefined && names.some((name) => planned.has(name));
+    return isLeftover ? { changes: { env: { [old]: null }, hosts: {} }, reason: message } : [];
   });
 }
 
@@ -52,9 +64,7 @@ function* steer(subject: Case, { stack, outcomes }: StackOutcome, goal: Goal): G
     const ports = portsFor(subject, host, goal);
     return stack && ports.length > 0 ? { host: host.name, steerings: stack.steer(outcome, ports) } : [];
   });
-  const networks = unique(
-    goal.flatMap(({ ports }) => ports.slice(0, 1).map((place) => subject.fabric.describe(place))),
-  );
+  const networks = unique(samplePorts(goal).map((place) => subject.fabric.describe(place)));
   const reason = `Each host takes its ${goal.length === 1 ? "port" : `${goal.length} ports`} on ${listSome(networks, 4)}.`;
   for (const way of ways[0]?.steerings.keys() ?? []) {
     const byHost = new Map<string, Steering>();
@@ -65,19 +75,14 @@ function* steer(subject: Case, { stack, outcomes }: StackOutcome, goal: Goal): G
 
 /** A host needs no value of its own that the job already gives it. */
 function withoutEchoes({ env, hosts }: Changes, outcomes: StackOutcome["outcomes"]): Changes {
-  const needed = outcomes.flatMap(({ context }) => {
+  const needed = outcomes.flatMap(({ context }): [string, HostChanges][] => {
     const own = hosts[context.host.name];
-    const isEcho = ([name, value]: [string, string | null]): boolean => {
-      const current = context.env.get(name);
-      return !(name in env) && current?.source !== "plan" && (current?.value ?? null) === value;
-    };
     if (!own) return [];
-    return [
-      [
-        context.host.name,
-        { ...own, env: Object.fromEntries(Object.entries(own.env).filter((entry) => !isEcho(entry))) },
-      ] as const,
-    ];
+    const isNeeded = ([name, value]: [string, string | null]): boolean => {
+      const current = context.env.get(name);
+      return name in env || current?.source === "plan" || (current?.value ?? null) !== value;
+    };
+    return [[context.host.name, { ...own, env: Object.fromEntries(Object.entries(own.env).filter(isNeeded)) }]];
   });
   return withoutIdleHosts(env, needed);
 }

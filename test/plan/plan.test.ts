@@ -113,6 +113,11 @@ test.each([
   expect(changesOf(planned(hosts, stacks, env))).toEqual([expected, {}]);
 });
 
+test("drops a variable's old name when another finding sets the new one", () => {
+  const { env } = planned(roce(), "mvapich2@2.1", { MV2_USE_RDMAOE: "1" });
+  expect(env).toEqual({ MV2_USE_RoCE: "1", MV2_USE_RDMAOE: null });
+});
+
 test("forwards an exported filter as it stands", () => {
   const settings = [{ name: "UCX_NET_DEVICES", value: "mlx5_1:1", source: "environment", reach: "launch-host" }];
   const { env } = planJob(roce({ rails: 2 }), { ...bareJob(), settings }, { stacks: [{ name: "ucx" }] });

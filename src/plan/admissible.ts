@@ -1,0 +1,25 @@
+import { type Case, type Judgement, judge } from "../check/judge.js";
+import type { CauseId } from "../model/causes.js";
+import type { Severity } from "../model/finding.js";
+import { leadPredictions } from "./goals.js";
+
+/**
+ * A plan may not move a host to TCP or out of sight, nor bring a new cause. It may bare a warning that the
+ * cluster has with any job, such as a slow link on a rail that a TCP job never touched.
+ */
+export function admissibility(subject: Case, original: Judgement): (judgement: Judgement) => boolean {
+  const causes = ({ findings }: Judgement, severity: Severity): CauseId[] =>
+    findings.filter((finding) => finding.severity === severity).map(({ cause }) => cause);
+  const errors = new Set(causes(original, "error"));
+  const standing = judge({ ...subject, stacks: [] }).findings.filter(
+    ({ severity, blame }) => severity === "warning" && blame === "node",
+  );
+  const warnings = new Set([...errors, ...causes(original, "warning"), ...standing.map(({ cause }) => cause)]);
+  const before = leadPredictions(original);
+  return (judgement) =>
+    causes(judgement, "error").every((cause) => errors.has(cause)) &&
+    causes(judgement, "warning").every((cause) => warnings.has(cause)) &&
+    leadPredictions(judgement).every(
+      ({ transport }, at) => transport === "rdma" || transport === before[at]?.transport,
+    );
+}
