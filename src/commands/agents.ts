@@ -31,7 +31,7 @@ export async function agentSettings(
   if (agent !== undefined && !/^[^\n]*\S[^\n]*$/.test(agent))
     throw new UsageError("--agent needs a command on one line");
   if (deadline > LONGEST_SECONDS) throw new UsageError(`--deadline is past the limit of ${LONGEST_SECONDS} seconds`);
-  const { hosts, transport, fanout, timeoutSeconds } = await liveTarget(options, job);
+  const { hosts, transport, fanout, timeoutSeconds } = liveTarget(options, job);
   if (hosts.length < 2)
     throw new UsageError(`${command} needs two hosts or more: name them with --hosts or --hostfile`);
   const prefix = job.container?.prefix ?? [];

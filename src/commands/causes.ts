@@ -1,10 +1,9 @@
-import { closest, distance } from "fastest-levenshtein";
 import { ADVICE } from "../explain/advice.js";
 import { CAUSE_IDS, CAUSES, type CauseId } from "../model/causes.js";
 import type { CauseEntry, CausesReport } from "../model/causes-report.js";
 import { UsageError } from "../model/errors.js";
 import { GUIDES } from "../model/guides/index.js";
-import { listSome } from "../model/text.js";
+import { didYouMean } from "./spelling.js";
 
 export interface CausesOptions {
   /** Only this cause. */
@@ -27,9 +26,6 @@ function lookUp(typed: string): CauseId {
     .replace(/[\s_]+/g, "-");
   const found = CAUSE_IDS.find((id) => id === spelt);
   if (found) return found;
-  const nearest = closest(spelt, CAUSE_IDS);
-  const containing = spelt.length < 3 ? [] : CAUSE_IDS.filter((id) => id.includes(spelt));
-  const meant = containing.length === 0 && distance(spelt, nearest) <= spelt.length / 3 ? [nearest] : containing;
-  const hint = meant.length > 0 ? `did you mean ${listSome(meant)}?` : "`wireup causes` lists them";
+  const hint = didYouMean(spelt, CAUSE_IDS) ?? "`wireup causes` lists them";
   throw new UsageError(`no cause is called "${typed}"; ${hint}`);
 }

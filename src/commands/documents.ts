@@ -1,9 +1,10 @@
-import * as z from "zod";
+import type * as z from "zod";
 import { messageOf, UsageError } from "../model/errors.js";
 import { expandHosts } from "../model/hostlist.js";
 import { Plan } from "../model/plan.js";
 import { unsafeChange } from "../model/plan-safety.js";
 import { Site } from "../model/site.js";
+import { parseStackSpec } from "../model/stack-spec.js";
 import { readText } from "./files.js";
 
 /** Reads a saved plan, and refuses one that does more than a plan may. */
@@ -17,23 +18,30 @@ export async function readPlan(path: string): Promise<Plan> {
 export async function readSite(path: string | undefined): Promise<Site> {
   if (path === undefined) return {};
   const site = await readDocument(path, Site, "site file");
-  // A bad host list should not wait for the first finding to be noticed.
-  for (const { hosts = "" } of site.accept ?? []) expandHosts(hosts);
+  try {
+    // These would otherwise be noticed only once a finding or a job met them.
+    for (const { hosts = "" } of site.accept ?? []) expandHosts(hosts);
+    for (const stack of site.defaults?.stack ?? []) parseStackSpec(stack);
+  } catch (error) {
+    throw new UsageError(`${path} is not a valid site file: ${messageOf(error)}`);
+  }
   return site;
 }
 
 async function readDocument<T>(path: string, schema: z.ZodType<T>, kind: string): Promise<T> {
-  const text = await readText(path);
-  let document: unknown;
-  try {
-    document = JSON.parse(text);
-  } catch (error) {
-    throw new UsageError(`${path} is not a ${kind}: ${messageOf(error)}`);
-  }
-  const result = schema.safeParse(document);
+  const result = schema.safeParse(parseJson(path, kind), { reportInput: true });
   if (result.success) return result.data;
-  const [issue] = result.error.issues;
-  const place = z.core.toDotPath(issue?.path ?? []);
-  const hint = place === "schemaVersion" ? "; a newer wireup may have made it" : "";
-  throw new UsageError(`${path} is not a valid ${kind}: ${place && `${place}: `}${issue?.message}${hint}`);
+  const { describeIssue } = await import("./document-issues.js");
+  const [first] = result.error.issues.map((issue) => describeIssue(issue, schema));
+  throw new UsageError(`${path} is not a valid ${kind}: ${first}`);
+}
+
+function parseJson(path: string, kind: string): unknown {
+  const text = readText(path);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const rules = "JSON has no comments, single quotes or trailing commas";
+    throw new UsageError(`${path} is not a ${kind}: ${text.trim() ? `${messageOf(error)} (${rules})` : "it is empty"}`);
+  }
 }

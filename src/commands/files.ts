@@ -1,21 +1,24 @@
-import { readFileSync } from "node:fs";
-import { readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { accessSync, constants, existsSync, readFileSync } from "node:fs";
+import { realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
 import { fileError } from "../model/errors.js";
 
-export async function readText(path: string): Promise<string> {
+/** It blocks, because the name of a host file only turns up in the middle of parsing. */
+export function readText(path: string): string {
   try {
-    return new TextDecoder().decode(await readFile(path));
+    return new TextDecoder().decode(readFileSync(path));
   } catch (error) {
     throw fileError("read", path, error);
   }
 }
 
-/** For a file whose name only turns up in the middle of parsing. */
-export function readTextSync(path: string): string {
+/** For before long work, whose result would otherwise be lost. */
+export function refuseUnwritable(path: string | undefined): void {
+  if (path === undefined) return;
   try {
-    return new TextDecoder().decode(readFileSync(path));
+    accessSync(existsSync(path) ? path : dirname(path), constants.W_OK);
   } catch (error) {
-    throw fileError("read", path, error);
+    throw fileError("write", path, error);
   }
 }
 

@@ -1,15 +1,15 @@
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
-import { readlink } from "node:fs/promises";
+import { existsSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import type { Environment } from "../launch/grammar.js";
-import { readJob } from "../launch/identify.js";
-import { splitAssignment } from "../launch/options.js";
+import { type Hints, readJob } from "../launch/identify.js";
+import type { Caller } from "../launch/job.js";
 import { callerSettings } from "../launch/settings.js";
-import { fileError, UsageError } from "../model/errors.js";
+import { UsageError } from "../model/errors.js";
 import { bareJob, type Job, type LauncherName } from "../model/job.js";
 import { parseStackSpec } from "../model/stack-spec.js";
-import { readText, readTextSync } from "./files.js";
+import { readText } from "./files.js";
+import { workerJob } from "./worker-job.js";
 
 export interface JobOptions {
   /** The launch command's words. */
@@ -33,22 +33,14 @@ function versionOf(program: string, env: Environment): Promise<string> {
   });
 }
 
-/** A process's libraries and limits are the survey's to read. Its arguments are left out, as they may hold secrets. */
-async function workerJob(pid: number): Promise<Job> {
-  const path = `/proc/${pid}`;
-  if (!existsSync(path)) throw new UsageError(`no process ${pid} runs on this host`);
-  const entries = (await readText(`${path}/environ`)).split("\0").map(splitAssignment);
-  const program = await readlink(`${path}/exe`).catch((error) =>
-    Promise.reject(fileError("read", `${path}/exe`, error)),
-  );
-  return {
-    ...bareJob(),
-    pid,
-    program: [program],
-    settings: callerSettings(Object.fromEntries(entries.map(({ name, value }) => [name, value]))),
-    launchHost: hostname(),
-    unresolved: [`Variables that process ${pid} set for itself after it started, as Python's os.environ does.`],
-  };
+async function scriptJob(path: string, caller: Caller, hints: Hints): Promise<Job> {
+  if (!existsSync(path) || statSync(path).isDirectory()) {
+    throw new UsageError(
+      `there is no batch script ${path}; saved facts go after --from, and a launch command after --`,
+    );
+  }
+  const { readBatchScript } = await import("../launch/batch-script.js");
+  return readBatchScript(path, caller, hints);
 }
 
 /** The job that the options describe. */
@@ -59,10 +51,10 @@ export async function loadJob(options: JobOptions): Promise<Job> {
   }
   if (pid !== undefined) return workerJob(pid);
   const live = from.length === 0;
-  const caller = { env: live ? process.env : {}, read: readTextSync };
+  const caller = { env: live ? process.env : {}, read: readText };
   const stacks = stack.map((text) => parseStackSpec(text).name);
   const hints = { launcher, stacks, versionOf: live ? versionOf : undefined };
-  if (script !== undefined) return (await import("../launch/batch-script.js")).readBatchScript(script, caller, hints);
+  if (script !== undefined) return scriptJob(script, caller, hints);
   if (launch.length === 0) return { ...bareJob(), settings: stack.length > 0 ? callerSettings(caller.env) : [] };
   const job = await readJob(launch, caller, hints);
   return live ? { ...job, launchHost: hostname() } : job;

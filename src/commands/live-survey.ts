@@ -1,9 +1,9 @@
 import type { Cluster, Host } from "../model/cluster.js";
 import type { Job } from "../model/job.js";
-import { inAllocation } from "../remote/index.js";
 import { jobLines } from "../survey/collector/job-lines.js";
 import { surveyHosts } from "../survey/live/survey.js";
 import { type LiveOptions, liveTarget } from "./live-target.js";
+import { wouldQueue } from "./live-transport.js";
 
 type Options = LiveOptions & { onProgress?(done: number, total: number): void };
 
@@ -11,7 +11,7 @@ export async function surveyLive(options: Options, job: Job): Promise<Cluster> {
   const surveyedAt = new Date().toISOString();
   const remarks: string[] = [];
   let hosts = await survey(options, job);
-  const queued = job.underSlurm && !inAllocation() && !options.via && options.exec === undefined;
+  const queued = wouldQueue(options, job);
   const [first] = hosts;
   if (queued && first?.collectedVia === "local" && job.hosts.length === 0 && job.pid === undefined) {
     remarks.push(`Only ${first.name} was surveyed. To see the job's own hosts, run wireup inside salloc or sbatch.`);
@@ -26,10 +26,10 @@ export async function surveyLive(options: Options, job: Job): Promise<Cluster> {
   return { schemaVersion: 1, surveyedAt, hosts, ...(remarks.length > 0 && { remarks }) };
 }
 
-async function survey(options: Options, job: Job): Promise<Host[]> {
+function survey(options: Options, job: Job): Promise<Host[]> {
   const sharesFiles = options.exec === undefined && !job.container;
   return surveyHosts({
-    ...(await liveTarget(options, job)),
+    ...liveTarget(options, job),
     prefix: job.container?.prefix ?? [],
     jobLines: [
       ...jobLines(job, { folder: process.cwd(), env: process.env, sharesFiles }),

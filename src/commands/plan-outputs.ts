@@ -1,7 +1,8 @@
 import { chmod, lstat, mkdir } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { caseOf, judge } from "../check/judge.js";
-import { changesOn, envFile, fileVariables, settingsFiles, shellSnippet } from "../launch/plan-files.js";
+import { changesOn, envFile, fileVariables, settingsFiles } from "../launch/plan-files.js";
+import { shellSnippet } from "../launch/shell-snippet.js";
 import type { Host } from "../model/cluster.js";
 import { fileError, UsageError } from "../model/errors.js";
 import type { EnvChanges } from "../model/finding.js";

@@ -4,7 +4,7 @@ import { UsageError } from "../model/errors.js";
 import type { Plan } from "../model/plan.js";
 import { plan as planCluster } from "../plan/plan.js";
 import { checkSubject, loadSubject, type Subject } from "./check.js";
-import { writeAtomically } from "./files.js";
+import { refuseUnwritable, writeAtomically } from "./files.js";
 import type { JobOptions } from "./job.js";
 import { type PlanOutputOptions, writePlanOutputs } from "./plan-outputs.js";
 import type { SourceOptions } from "./source.js";
@@ -21,6 +21,7 @@ export async function plan(options: PlanOptions): Promise<Plan> {
   if (!options.launch?.length && !options.stack?.length && !options.script && !options.pid) {
     throw new UsageError("a plan is for a job: give its launch command after --, or name its library with --stack");
   }
+  refuseUnwritable(options.output);
   const subject = await loadSubject(options);
   const result = planSubject(subject);
   options.onCheck?.(checkSubject(subject, result));

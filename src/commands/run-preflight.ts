@@ -24,9 +24,16 @@ export interface PreflightOptions extends SourceOptions, Pick<JobOptions, "launc
 
 export type Decision = Pick<RunReport, "launched" | "launch" | "warnings" | "check" | "plan">;
 
+interface Surveyed {
+  cluster?: Cluster;
+  warnings: string[];
+}
+
 /** A survey that could not run says nothing about the job, so it must not stop it. */
-async function survey(options: PreflightOptions, job: Job): Promise<{ cluster?: Cluster; warnings: string[] }> {
-  const skipped = (why: string) => ({ warnings: [`The job was not checked${options.fix ? " or fixed" : ""}: ${why}`] });
+async function survey(options: PreflightOptions, job: Job): Promise<Surveyed> {
+  const skipped = (why: string): Surveyed => ({
+    warnings: [`The job was not checked${options.fix ? " or fixed" : ""}: ${why}`],
+  });
   const named = options.from?.length || options.hosts || options.hostfile || options.via === "local";
   if (job.underSlurm && job.hosts.length === 0 && !named) {
     return skipped("Slurm has yet to choose its hosts. Run wireup inside salloc or sbatch.");
@@ -48,8 +55,9 @@ async function survey(options: PreflightOptions, job: Job): Promise<{ cluster?: 
 export async function preflight(
   options: PreflightOptions,
 ): Promise<{ job: Job; cluster?: Cluster; decision: Decision }> {
-  if (options.launch.length === 0)
+  if (options.launch.length === 0) {
     throw new UsageError("give the launch command after --, as in wireup run -- mpirun ./app");
+  }
   if (options.fix && options.plan !== undefined) throw new UsageError("give --fix or --plan, not both");
   const stacks = (options.stack ?? []).map(parseStackSpec);
   const site = await readSite(options.site);

@@ -16,6 +16,7 @@ import {
 } from "../supervise/look.js";
 import { type Expectation, hangOf, ranksOf, suspicion } from "../supervise/startup.js";
 import { type LiveOptions, liveTarget } from "./live-target.js";
+import { wouldQueue } from "./live-transport.js";
 
 const BETWEEN_LOOKS_MS = 3000;
 
@@ -26,11 +27,11 @@ export async function lookAtHosts(
   mark?: string,
 ): Promise<{ asked: number; looks: Looks }> {
   // Outside an allocation, another srun would queue behind the job or whoever comes next.
-  const queues = job.underSlurm && !inAllocation() && !options.via && options.exec === undefined;
+  const queues = wouldQueue(options, job);
   const via = queues && mark ? "ssh" : options.via;
   // Until Slurm has chosen the hosts, there is nowhere to look.
   if (queues && job.hosts.length === 0 && !options.hosts && !options.hostfile) return { asked: 0, looks: new Map() };
-  const { hosts, transport, fanout, timeoutSeconds } = await liveTarget(
+  const { hosts, transport, fanout, timeoutSeconds } = liveTarget(
     { ...options, via },
     { ...job, container: undefined },
   );

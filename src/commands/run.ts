@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { isatty } from "node:tty";
+import type { LogReader } from "../explain/log-reader.js";
 import type { Host } from "../model/cluster.js";
 import type { Job } from "../model/job.js";
 import { portsOf } from "../model/ports.js";
 import type { RunReport, Stop, Traffic } from "../model/run-report.js";
 import { type CallerState, callerState } from "../supervise/caller.js";
-import { startLauncher } from "../supervise/launcher.js";
+import { type RunningJob, startLauncher } from "../supervise/launcher.js";
 import { markName } from "../supervise/look.js";
 import { openOutput, type StreamName } from "../supervise/output.js";
 import { trafficOf } from "../supervise/traffic.js";
@@ -31,7 +32,13 @@ function watchedStreams({ launcher, command }: Job): StreamName[] {
   return isatty(1) && (launcher === "none" || launcher === "torchrun") ? ["stderr"] : ["stdout", "stderr"];
 }
 
-async function supervise(options: RunOptions, job: Job, decision: Decision, caller: CallerState) {
+interface Supervised {
+  ending: Awaited<ReturnType<RunningJob["follow"]>>;
+  stop?: Stop;
+  reader: LogReader;
+}
+
+async function supervise(options: RunOptions, job: Job, decision: Decision, caller: CallerState): Promise<Supervised> {
   const mark = randomUUID();
   const output = openOutput(watchedStreams(job));
   const running = await startLauncher({ words: decision.launch, mark: [markName(job), mark], caller, output });
@@ -75,8 +82,8 @@ async function trafficSince(
   { check }: Decision,
 ): Promise<Traffic | undefined> {
   // Ranks on one host share memory, so its ports say nothing.
-  if (hosts.length < 2 || options.from?.length || !hosts.flatMap(portsOf).some(({ port }) => port.traffic))
-    return undefined;
+  if (hosts.length < 2 || options.from?.length) return undefined;
+  if (!hosts.flatMap(portsOf).some(({ port }) => port.traffic)) return undefined;
   const via = hosts.every(({ collectedVia }) => collectedVia === "ssh") ? "ssh" : options.via;
   const { looks } = await lookAtHosts({ ...options, via }, job);
   return trafficOf(hosts, check?.rails ?? [], looks);

@@ -1,6 +1,6 @@
 import type { Cluster } from "../model/cluster.js";
 import { anonymize } from "../survey/anonymize/index.js";
-import { writeAtomically } from "./files.js";
+import { refuseUnwritable, writeAtomically } from "./files.js";
 import { type JobOptions, loadJob } from "./job.js";
 import { loadCluster, type SourceOptions } from "./source.js";
 
@@ -13,6 +13,7 @@ export interface SurveyOptions extends SourceOptions, JobOptions {
 
 /** Collects the hosts' facts. With a launch command they are collected as its ranks would see them. */
 export async function survey(options: SurveyOptions = {}): Promise<Cluster> {
+  refuseUnwritable(options.output);
   const facts = await loadCluster(options, await loadJob(options));
   const cluster = options.anonymize ? anonymize(facts) : facts;
   if (options.output !== undefined) await writeAtomically(options.output, `${JSON.stringify(cluster)}\n`);

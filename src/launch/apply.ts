@@ -1,39 +1,16 @@
 import { UsageError } from "../model/errors.js";
-import type { EnvChanges } from "../model/finding.js";
 import type { Job } from "../model/job.js";
 import type { Changes } from "../model/plan.js";
 import { shellCommand } from "../model/shell.js";
 import { type Command, programsInFile, readCommand } from "./command.js";
-import type { Insertion } from "./grammar.js";
+import { Draft } from "./draft.js";
 import { changedHosts, type KnownHost, variableName } from "./host-script.js";
-import { allValues, has, isAssignment } from "./options.js";
+import { allOptions, allValues, has } from "./options.js";
+import { isAssignment } from "./words.js";
 import { wrapperWords } from "./wrapper.js";
 
-/** A command's words, each of which can be replaced, or have others put before it, without moving the rest. */
-class Draft {
-  private readonly own: string[][];
-  private readonly before: string[][];
-
-  constructor(words: readonly string[]) {
-    this.own = words.map((word) => [word]);
-    this.before = words.map(() => []);
-  }
-
-  replace(at: number, length: number, words: string[] = []): void {
-    this.own.fill([], at, at + length)[at] = words;
-  }
-
-  insert({ at, words }: Insertion): void {
-    this.before[at]?.push(...words);
-  }
-
-  words(from: number, to = this.own.length): string[] {
-    return this.own.slice(from, to).flatMap((words, index) => [...(this.before[from + index] ?? []), ...words]);
-  }
-}
-
 function dropOwnSettings(draft: Draft, { grammar, groups, outer }: Command, names: ReadonlySet<string>): void {
-  for (const option of groups.flatMap(({ options }) => options)) {
+  for (const option of allOptions(groups)) {
     if (!grammar.assignments(option).some(({ name }) => names.has(name))) continue;
     draft.replace(option.at, option.length, grammar.without?.(option, names));
   }
@@ -43,7 +20,13 @@ function dropOwnSettings(draft: Draft, { grammar, groups, outer }: Command, name
 }
 
 /** Whether something between the launcher and the program would undo what the launcher does for this variable. */
-function needsWrapper(name: string, value: string | null, job: Job, command: Command, hosts: readonly KnownHost[]) {
+function needsWrapper(
+  name: string,
+  value: string | null,
+  job: Job,
+  command: Command,
+  hosts: readonly KnownHost[],
+): boolean {
   const steps = command.groups.flatMap(({ inner, inline }) => [...inner.steps, ...(inline?.steps ?? [])]);
   const undone = steps.some((step) => step.at === undefined && (step.name ?? name) === name);
   const isSet = job.settings.some((setting) => setting.name === name);
@@ -72,26 +55,30 @@ export function runnable(words: readonly string[]): string[] {
 
 function wrapPrograms(draft: Draft, command: Command, changes: Changes, hosts: readonly KnownHost[]): void {
   const { words, groups, grammar } = command;
-  const options = groups.flatMap((group) => group.options);
-  if (programsInFile(command) || has(options, "bcast", "preload-binary")) {
+  if (programsInFile(command) || has(allOptions(groups), "bcast", "preload-binary")) {
     throw new UsageError("no wrapper fits before a program that is listed in a file or copied out; use plan --shell");
   }
-  for (const { inner, inline, options: own } of groups.filter((group) => group.inner.end < group.end)) {
+  for (const { inner, inline, options } of groups.filter((group) => group.inner.end < group.end)) {
     // The settings that `bash -c` makes would beat those of a wrapper around it.
     const inside = inline && (inline.steps.length > 0 || inline.container) ? inline : undefined;
     const site = {
       program: inside?.words[0] ?? words[inner.end] ?? "",
-      searchFirst: allValues(own, "path"),
+      searchFirst: allValues(options, "path"),
       bySlurmName: grammar.name === "srun" && hosts.every(({ hostname }) => hostname === undefined),
     };
     const wrapper = wrapperWords(changes, hosts, site);
     if (inside) {
       const script = words[inside.at] ?? "";
-      draft.replace(inside.at, 1, [
-        `${script.slice(0, inside.offset)}${shellCommand(wrapper)} ${script.slice(inside.offset)}`,
-      ]);
+      const [before, after] = [script.slice(0, inside.offset), script.slice(inside.offset)];
+      draft.replace(inside.at, 1, [`${before}${shellCommand(wrapper)} ${after}`]);
     } else draft.insert({ at: inner.end, words: wrapper });
   }
+}
+
+/** Whether the caller has exported it, beside any NAME=VALUE words of the command's own. */
+function isExported(name: string, { settings }: Job, { outer }: Command): boolean {
+  const typed = outer.steps.filter((step) => step.name === name && step.at !== undefined);
+  return settings.filter((setting) => setting.name === name && setting.source === "environment").length > typed.length;
 }
 
 /**
@@ -107,21 +94,18 @@ export function applyChanges(job: Job, changes: Changes, hosts: readonly KnownHo
   const draft = new Draft(command.words);
   dropOwnSettings(draft, command, new Set(jobWide.map(([name]) => variableName(name))));
 
-  const wrapped: EnvChanges = Object.fromEntries(
-    jobWide.filter((entry) => needsWrapper(...entry, job, command, hosts)),
-  );
-  const values = jobWide.filter((entry): entry is [string, string] => entry[1] !== null && !(entry[0] in wrapped));
+  const forWrapper = jobWide.filter(([name, value]) => needsWrapper(name, value, job, command, hosts));
+  const values = jobWide.filter((entry): entry is [string, string] => entry[1] !== null && !forWrapper.includes(entry));
   const spelt = grammar.spell(values, groups, outer.end + 1);
-  const exported = spelt === "environment" && !job.dropsEnvironment ? values : [];
+  const byEnvironment = spelt === "environment" && !job.dropsEnvironment;
   if (Array.isArray(spelt)) for (const insertion of spelt) draft.insert(insertion);
-  else if (exported !== values) Object.assign(wrapped, Object.fromEntries(values));
-  if (perHost || Object.keys(wrapped).length > 0) wrapPrograms(draft, command, { ...changes, env: wrapped }, hosts);
+  else if (!byEnvironment) forWrapper.push(...values);
+  if (perHost || forWrapper.length > 0) {
+    wrapPrograms(draft, command, { ...changes, env: Object.fromEntries(forWrapper) }, hosts);
+  }
 
-  const inCallersEnvironment = (name: string): boolean =>
-    job.settings.filter((setting) => setting.name === name && setting.source === "environment").length >
-    outer.steps.filter((step) => step.name === name && step.at !== undefined).length;
-  const unset = jobWide.flatMap(([name, value]) => (value === null && inCallersEnvironment(name) ? [name] : []));
-  return [...withEnv(draft.words(0, outer.end), unset, exported), ...draft.words(outer.end)];
+  const unset = jobWide.flatMap(([name, value]) => (value === null && isExported(name, job, command) ? name : []));
+  return [...withEnv(draft.words(0, outer.end), unset, byEnvironment ? values : []), ...draft.words(outer.end)];
 }
 
 /** `applyChanges` for a report, which goes on without a command where none can be written. */

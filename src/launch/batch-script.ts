@@ -9,11 +9,13 @@ import { type Hints, readJob } from "./identify.js";
 import type { Caller } from "./job.js";
 import { launchersNamed } from "./launchers/index.js";
 import { srun } from "./launchers/srun.js";
-import { isUnexpanded, lastValue, type Option } from "./options.js";
+import { lastValue, type Option } from "./options.js";
 import { readPrefixes } from "./prefixes.js";
 import { allocationVariables, readDirectives } from "./sbatch.js";
 import { launcherEnvironment, withoutUnexpanded } from "./settings.js";
+import type { Variables } from "./shell-expand.js";
 import { isChore, readScript, type ScriptCommand } from "./shell-script.js";
+import { isUnexpanded } from "./words.js";
 
 /** The caller's variables that may be written into the command. Any other might be a secret. */
 const HARMLESS = /^(HOME|USER|PATH|LD_LIBRARY_PATH|PYTHONPATH)$/;
@@ -54,8 +56,8 @@ function isLaunch(command: ScriptCommand): boolean {
 }
 
 /** A module brings another mpirun than the one on this PATH, and its name tells whose. */
-function withModules(hints: Hints, loaded: readonly ScriptCommand[]): Hints {
-  const names = loaded.flatMap(({ words }) => (/^(unload|rm|purge)$/.test(words[1] ?? "") ? [] : words));
+function withModules(hints: Hints, loads: readonly ScriptCommand[]): Hints {
+  const names = loads.flatMap(({ words }) => (/^(unload|rm|purge)$/.test(words[1] ?? "") ? [] : words));
   const stack = names.flatMap((name) => MPI_MODULES.find(([pattern]) => pattern.test(name))?.[1] ?? []).at(-1);
   return stack ? { ...hints, stacks: [...hints.stacks, stack], versionOf: undefined } : hints;
 }
@@ -68,6 +70,38 @@ async function readLaunchLine(words: string[], caller: Caller, hints: Hints): Pr
   return readLaunchLine(words.toSpliced(words.lastIndexOf(first), 1), caller, hints).catch(() => job);
 }
 
+/** The script's variables at its start that are safe to write into its commands. */
+function knownVariables(start: Environment, slurm: Environment): Variables {
+  const isSafe = (name: string): boolean => HARMLESS.test(name) || isStackVariable(name) || name in slurm;
+  return new Map(
+    Object.entries(start).flatMap(([name, value]) => (value !== undefined && isSafe(name) ? [[name, value]] : [])),
+  );
+}
+
+/** The last launch line that does real work. */
+function mainLaunch(path: string, commands: readonly ScriptCommand[], { note }: Surroundings): ScriptCommand {
+  const launches = commands.filter(isLaunch);
+  const main = launches.findLast(({ words }) => !words.some(isChore)) ?? launches.at(-1);
+  if (!main) {
+    const launchers = "mpirun, mpiexec, mpirun_rsh, srun or torchrun";
+    throw new UsageError(
+      `${path} has no line that starts ${launchers}; if it holds hosts' facts, put --from before it`,
+    );
+  }
+  if (launches.length > 1) note(`${path} has ${launches.length} launch lines, and line ${main.line} was checked.`);
+  return main;
+}
+
+/** The commands, such as `module load`, whose effect on the environment cannot be read from the script. */
+function loadsAmong(commands: readonly ScriptCommand[], { note }: Surroundings): ScriptCommand[] {
+  const loads = commands.filter(({ words }) => CHANGES_ENVIRONMENT.test(words[0] ?? ""));
+  const lines = loads.map(({ words }) => `"${words.join(" ")}"`);
+  if (lines.length > 0) {
+    note(`The libraries and settings that ${listSome(lines, 3)} would bring. Inside the job, wireup run sees them.`);
+  }
+  return loads;
+}
+
 /** Reads the job that a batch script would launch, without running any of it. */
 export async function readBatchScript(path: string, caller: Caller, hints: Hints): Promise<Job> {
   const text = caller.read(path);
@@ -78,30 +112,14 @@ export async function readBatchScript(path: string, caller: Caller, hints: Hints
   const directives = readDirectives(path, text, around);
   const slurm = allocationVariables(directives, around);
   const start = { ...submittedEnvironment(directives, caller.env), ...slurm };
-  const known = Object.entries(start).flatMap(([name, value]): [string, string][] =>
-    value !== undefined && (HARMLESS.test(name) || isStackVariable(name) || name in slurm) ? [[name, value]] : [],
-  );
-  const { commands, exports } = readScript(text, new Map(known));
+  const { commands, exports } = readScript(text, knownVariables(start, slurm));
 
-  const launches = commands.filter(isLaunch);
-  const main = launches.findLast(({ words }) => !words.some(isChore)) ?? launches.at(-1);
-  if (!main) throw new UsageError(`${path} has no line that starts mpirun, mpiexec, mpirun_rsh, srun or torchrun`);
-  if (launches.length > 1)
-    notes.push(`${path} has ${launches.length} launch lines, and line ${main.line} was checked.`);
-  const loaded = commands
-    .slice(0, commands.indexOf(main))
-    .filter(({ words }) => CHANGES_ENVIRONMENT.test(words[0] ?? ""));
-  if (loaded.length > 0) {
-    const lines = listSome(
-      loaded.map(({ words }) => `"${words.join(" ")}"`),
-      3,
-    );
-    notes.push(`The libraries and settings that ${lines} would bring. Inside the job, wireup run sees them.`);
-  }
+  const main = mainLaunch(path, commands, around);
+  const loads = loadsAmong(commands.slice(0, commands.indexOf(main)), around);
   const steps = exports.slice(0, main.exportsBefore);
   const env = launcherEnvironment({ ...(directives.length > 0 && { SLURM_JOB_ID: "0" }), ...start }, steps);
   const words = launchWords(main);
-  const job = await readLaunchLine(words, { ...caller, env }, withModules(hints, loaded));
+  const job = await readLaunchLine(words, { ...caller, env }, withModules(hints, loads));
 
   const located = (setting: JobSetting): JobSetting => {
     const step = steps.findLast(({ name, value }) => name === setting.name && value === setting.value);

@@ -3,9 +3,10 @@ import { messageOf, UsageError } from "../model/errors.js";
 import type { LauncherName } from "../model/job.js";
 import type { Grammar, Surroundings } from "./grammar.js";
 import { GRAMMARS } from "./launchers/index.js";
-import { type Group, has, isUnexpanded } from "./options.js";
+import { allOptions, type Group } from "./options.js";
 import { type Prefixes, readPrefixes } from "./prefixes.js";
 import { type InlineProgram, readInlineProgram } from "./shell-script.js";
+import { isUnexpanded } from "./words.js";
 
 /** A launch command taken apart, with the place of every word. */
 export interface Command {
@@ -54,5 +55,7 @@ export function withGroupFile(command: Command, around: Surroundings): Command {
 
 /** The programs are in a file that has no form as a command line. */
 export function programsInFile({ groups, grammar }: Command): boolean {
-  return groups.some(({ options }) => has(options, "multi-prog", "config", grammar.groupFile ?? "config"));
+  return allOptions(groups).some(
+    ({ name }) => name === "multi-prog" || name === "config" || name === grammar.groupFile,
+  );
 }

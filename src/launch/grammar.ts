@@ -51,6 +51,8 @@ export interface Grammar {
   callerWins?(group: Group, around: Surroundings): boolean;
   /** Settings that come from files, or from variables that list other variables. They lose to the options. */
   indirect?(groups: readonly Group[], around: Surroundings): { files: SettingsFile[]; assignments: Assignment[] };
+  /** Notes what the options leave in doubt. */
+  noteDoubts?(groups: readonly Group[], around: Surroundings): void;
   underSlurm(groups: readonly Group[], around: Surroundings): boolean;
   /** An option that holds a list, without the named variables. Any other option is dropped whole. */
   without?(option: Option, names: ReadonlySet<string>): string[] | undefined;

@@ -37,7 +37,7 @@ export function envStatements(env: EnvChanges): string[] {
 type Failure = "exit" | "return";
 
 /** Makes `$wireup_dir` a folder on this host that only this user can write to. */
-export function privateFolder(fail: Failure): string[] {
+function privateFolder(fail: Failure): string[] {
   return [
     `wireup_dir=\${TMPDIR:-/tmp}/wireup-$(id -u)`,
     'mkdir -p -m 700 "$wireup_dir"',
@@ -46,7 +46,7 @@ export function privateFolder(fail: Failure): string[] {
 }
 
 /** Writes the files on the host. They are named for their content and renamed into place, as ranks run side by side. */
-export function fileStatements(files: HostChanges["files"], fail: Failure): string[] {
+function fileStatements(files: HostChanges["files"], fail: Failure): string[] {
   return Object.entries(files).flatMap(([name, text]) => {
     const { variable, names } = planFile(name);
     const folder = `$wireup_dir/${createHash("sha256").update(text).digest("hex").slice(0, 16)}`;
@@ -73,19 +73,14 @@ function patternsOf({ name, hostname }: KnownHost): string[] {
  * A `case` on this host's own name, which may differ from the name in the launch command. Hosts with equal statements
  * share an arm. A host that matches none says so, unless the survey gave every changed host's own name.
  */
-export function hostCase(
-  changes: Changes,
-  known: readonly KnownHost[],
-  statementsOf: (changes: HostChanges) => string[],
-  bySlurmName = false,
-): string[] {
+function hostCase(changes: Changes, known: readonly KnownHost[], fail: Failure, bySlurmName: boolean): string[] {
   const changed = new Map(changedHosts(changes));
-  if (changed.size === 0) return [];
   const byName = new Map(known.map((host) => [host.name, host]));
   const hosts = unique([...changed.keys(), ...byName.keys()]).map((name) => {
     const host = bySlurmName ? { name, hostname: name } : (byName.get(name) ?? { name });
     const own = changed.get(name);
-    return { ...host, patterns: patternsOf(host), body: own ? statementsOf(own).join("; ") : "" };
+    const statements = own ? [...envStatements(own.env), ...fileStatements(own.files, fail)] : [];
+    return { ...host, patterns: patternsOf(host), body: statements.join("; ") };
   });
   for (const twins of groupBy(hosts, ({ patterns }) => patterns[0]).values()) {
     if (new Set(twins.map(({ body }) => body)).size === 1) continue;
@@ -97,7 +92,21 @@ export function hostCase(
     .filter(([body]) => body || guessed)
     .map(([body, members]) => `${unique(members.flatMap(({ patterns }) => patterns)).join("|")}) ${body};;`);
   const stranger = guessed ? ['*) echo "wireup: the plan does not know host $(uname -n)" >&2;;'] : [];
-  // The leading bracket keeps a host named `esac` from ending the statement.
   const subject = bySlurmName ? "$SLURMD_NODENAME" : "$(uname -n)";
+  // The leading bracket keeps a host named `esac` from ending the statement.
   return [`case ${subject} in`, ...[...arms, ...stranger].map((arm) => `(${arm}`), "esac"];
+}
+
+/** The statements, each in lines, that give a host its own values and files. */
+export function ownSettings(
+  changes: Changes,
+  known: readonly KnownHost[],
+  fail: Failure,
+  bySlurmName = false,
+): string[][] {
+  const perHost = changedHosts(changes);
+  if (perHost.length === 0) return [];
+  const hasFiles = perHost.some(([, { files }]) => Object.keys(files).length > 0);
+  const setUp = hasFiles ? privateFolder(fail) : [];
+  return [...setUp.map((line) => [line]), hostCase(changes, known, fail, bySlurmName)];
 }

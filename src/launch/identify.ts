@@ -4,6 +4,7 @@ import type { StackName } from "../model/stack-names.js";
 import type { Environment } from "./grammar.js";
 import { type Caller, parseJob } from "./job.js";
 import { GRAMMARS, LAUNCHER_OF_STACK, launcherOfVersion, launchersNamed } from "./launchers/index.js";
+import { UnknownOption } from "./options.js";
 import { readPrefixes } from "./prefixes.js";
 import { launcherEnvironment } from "./settings.js";
 
@@ -15,9 +16,9 @@ export interface Hints {
 }
 
 async function candidates(words: readonly string[], caller: Caller, hints: Hints): Promise<LauncherName[]> {
+  if (hints.launcher) return [hints.launcher];
   const { end, steps, container } = readPrefixes(words, 0);
   const named = launchersNamed(words, end);
-  if (hints.launcher) return [hints.launcher];
   if (named.length === 1) return named;
   const env = launcherEnvironment(caller.env, steps);
   const byVersion = container ? undefined : launcherOfVersion((await hints.versionOf?.(words[end] ?? "", env)) ?? "");
@@ -31,20 +32,26 @@ function meaning({ hosts, settings, program }: Job): string {
   return JSON.stringify([hosts.map(({ name }) => name), settings, program]);
 }
 
+/** The grammar that reads furthest into the command is the likeliest to be the user's. */
+function likeliest(refusals: readonly UsageError[]): UsageError {
+  const reach = (error: UsageError): number => (error instanceof UnknownOption ? error.at : Number.POSITIVE_INFINITY);
+  return refusals.reduce((best, error) => (reach(error) > reach(best) ? error : best));
+}
+
 /** Reads a launch command. `mpirun` is several programs, which the hints or else the command's own words tell apart. */
 export async function readJob(words: readonly string[], caller: Caller, hints: Hints): Promise<Job> {
-  const refusals = new Set<string>();
+  const refusals: UsageError[] = [];
   const jobs = (await candidates(words, caller, hints)).flatMap((launcher) => {
     try {
       return [parseJob(words, launcher, caller)];
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
-      refusals.add(error.message);
+      refusals.push(error);
       return [];
     }
   });
   const [job, ...others] = jobs;
-  if (!job) throw new UsageError([...refusals].join("; "));
+  if (!job) throw likeliest(refusals);
   if (others.length === 0) return job;
   const alike = others.every((other) => meaning(other) === meaning(job));
   // With no stack named, the launcher would decide which library is modelled.

@@ -1,11 +1,9 @@
-import { basename } from "node:path";
 import { unique } from "../model/collections.js";
-import { UsageError } from "../model/errors.js";
 import type { Job, JobHost, LauncherName } from "../model/job.js";
-import { type Command, programsInFile, readCommand, withGroupFile } from "./command.js";
+import { type Command, readCommand, withGroupFile } from "./command.js";
 import type { Environment, Surroundings } from "./grammar.js";
-import { readTorchrun } from "./launchers/torchrun.js";
 import { mergeHosts } from "./placement.js";
+import { noteUnread, programOf } from "./program.js";
 import { callerSettings, commandSettings, launcherEnvironment } from "./settings.js";
 
 /** Whoever types the command. */
@@ -13,9 +11,6 @@ export interface Caller {
   env: Environment;
   read: Surroundings["read"];
 }
-
-const OTHER_LAUNCHERS =
-  /^(aprun|jsrun|lrun|ibrun|flux|deepspeed|horovodrun|accelerate|salloc|sbatch|prun|mpirun|mpiexec|srun)$/;
 
 function containerOf({ outer, groups: [first], words }: Command): Job["container"] {
   const prefix = first?.inline?.container ?? first?.inner.container ?? outer.container ?? [];
@@ -25,6 +20,7 @@ function containerOf({ outer, groups: [first], words }: Command): Job["container
   return prefix.length + srunOptions.length > 0 ? { prefix, srunOptions } : undefined;
 }
 
+/** Unknown where any of the counts is. */
 function total(counts: readonly (number | undefined)[]): number | undefined {
   return counts.reduce((sum: number, count) => sum + (count ?? Number.NaN), 0) || undefined;
 }
@@ -38,23 +34,9 @@ export function parseJob(words: readonly string[], launcher: LauncherName, calle
   const command = withGroupFile(typed, around);
   const { grammar, groups, outer } = command;
 
-  // In a heterogeneous srun, a part without a program runs the next part's.
-  const group = groups.find(({ inner, end }) => inner.end < end);
-  const own = programsInFile(command) || !group ? [] : command.words.slice(group.inner.end, group.end);
-  const torch = readTorchrun(group?.inline?.words ?? own);
-  const program = torch?.program ?? group?.inline?.words ?? own;
-  if (programsInFile(command)) around.note("The file that lists the job's programs was not read.");
-  else if (program.length === 0) throw new UsageError("the launch command names no program");
-  if (OTHER_LAUNCHERS.test(basename(program[0] ?? ""))) {
-    around.note(`wireup does not read ${program[0]}'s options, so its hosts and settings are unknown.`);
-  }
-
-  if (/\.(ba)?sh$/.test(program.slice(0, 2).join(" ").replace(/ -.*/, ""))) {
-    around.note("The ranks start a shell script, whose own settings were not read.");
-  }
-  if (outer.wrapped || group?.inner.wrapped) {
-    around.note("The per-host settings in this command's wrapper were not read; check the plan with --plan.");
-  }
+  const { program, torch } = programOf(command);
+  noteUnread(command, program, around);
+  grammar.noteDoubts?.(groups, around);
 
   const placements = grammar.place(groups, around);
   const indirect = grammar.indirect?.(groups, around);
@@ -67,16 +49,15 @@ export function parseJob(words: readonly string[], launcher: LauncherName, calle
   const hosts = mergeHosts(
     placements.flatMap((one) => one.hosts).map(({ name, ranks }): JobHost => ({ name, ranks: scale(ranks) })),
   );
-  const perHost = launcher === "torchrun" ? 1 : groups.length === 1 ? placements[0]?.ranksPerHost : undefined;
-  const hasLauncher = launcher !== "none";
+  const perHost = groups.length === 1 ? placements[0]?.ranksPerHost : undefined;
   return {
     launcher,
     command: [...words],
     expandedCommand: command === typed ? undefined : [...command.words],
-    launcherPath: hasLauncher ? words[outer.end] : undefined,
+    launcherPath: launcher === "none" ? undefined : words[outer.end],
     hosts,
     ranks: scale(total(placements.map(({ ranks }) => ranks))) ?? total(hosts.map(({ ranks }) => ranks)),
-    ranksPerHost: scale(perHost),
+    ranksPerHost: scale(launcher === "torchrun" ? 1 : perHost),
     program,
     settings,
     dropsEnvironment: groups.some((one) => grammar.inherits("", one, groups, around) !== "all"),

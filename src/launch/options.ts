@@ -1,4 +1,5 @@
 import { UsageError } from "../model/errors.js";
+import { isUnexpanded } from "./words.js";
 
 /** One option of a command, with the words that it takes up. */
 export interface Option {
@@ -36,8 +37,15 @@ export function optionTable(lists: Partial<Record<Arity, string>>, base: OptionT
   return table;
 }
 
-function unknownOption(title: string, word: string): UsageError {
-  return new UsageError(`${word} is not an option of ${title} that wireup knows`);
+/** It is refused because it may take values, and so hides where the program begins. */
+export class UnknownOption extends UsageError {
+  constructor(
+    title: string,
+    word: string,
+    readonly at: number,
+  ) {
+    super(`${word} is not an option of ${title} that wireup knows; check its spelling, or leave it out`);
+  }
 }
 
 function take(title: string, words: readonly string[], at: number, entry: Entry, attached?: string): Option {
@@ -62,7 +70,7 @@ export function wordOptions(title: string, find: (name: string) => Entry | undef
   return (words, at) => {
     const [name, attached] = splitLong(words[at] ?? "");
     const entry = find(name);
-    if (!entry) throw unknownOption(title, words[at] ?? "");
+    if (!entry) throw new UnknownOption(title, words[at] ?? "", at);
     return [take(title, words, at, entry, attached)];
   };
 }
@@ -80,7 +88,7 @@ export function gnuOptions(title: string, table: OptionTable): OptionReader {
     const options: Option[] = [];
     for (let letter = 1; letter < word.length; letter++) {
       const entry = table.get(word.charAt(letter));
-      if (!entry) throw unknownOption(title, word);
+      if (!entry) throw new UnknownOption(title, word, at);
       const attached = entry.arity === "flag" ? "" : word.slice(letter + 1);
       options.push(take(title, words, at, entry, attached || undefined));
       if (entry.arity !== "flag") break;
@@ -110,6 +118,10 @@ export function readGroups(words: readonly string[], from: number, read: OptionR
   return [{ ...group, end: colon }, ...(colon + 1 < words.length ? readGroups(words, colon + 1, read) : [])];
 }
 
+export function allOptions(groups: readonly Group[]): Option[] {
+  return groups.flatMap(({ options }) => options);
+}
+
 export function has(options: readonly Option[], ...names: string[]): boolean {
   return options.some(({ name }) => names.includes(name));
 }
@@ -122,24 +134,9 @@ export function lastValue(options: readonly Option[], name: string): string | un
   return allValues(options, name).at(-1);
 }
 
-/** Stands in for a word of a batch script whose value only the running script would know. */
-export function isUnexpanded(text: string): boolean {
-  return /[$`]/.test(text);
-}
-
 export function countOf(options: readonly Option[], name: string): number | undefined {
   const text = lastValue(options, name);
   if (text === undefined || isUnexpanded(text)) return undefined;
-  if (!/^\d+$/.test(text)) throw new UsageError(`the launcher's option -${name} needs a whole number, not "${text}"`);
+  if (!/^\d+$/.test(text)) throw new UsageError(`the launcher's option ${name} needs a whole number, not "${text}"`);
   return Number(text) || undefined;
-}
-
-/** `NAME=VALUE`, or a bare `NAME`. */
-export function splitAssignment(text: string): { name: string; value?: string } {
-  const equals = text.indexOf("=");
-  return equals < 0 ? { name: text } : { name: text.slice(0, equals), value: text.slice(equals + 1) };
-}
-
-export function isAssignment(word: string | undefined): word is string {
-  return /^[A-Za-z_]\w*=/.test(word ?? "");
 }

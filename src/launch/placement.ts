@@ -1,8 +1,9 @@
+import { unique } from "../model/collections.js";
 import { UsageError } from "../model/errors.js";
 import type { JobHost } from "../model/job.js";
 import { LIMITS, limitExceeded } from "../model/limits.js";
 import type { Surroundings } from "./grammar.js";
-import { isUnexpanded } from "./options.js";
+import { isUnexpanded } from "./words.js";
 
 /** A mention of a host. Without a count, the launcher goes by the host's cores. */
 export interface Slots {
@@ -18,15 +19,20 @@ export function mergeHosts(hosts: readonly JobHost[]): JobHost[] {
   return [...merged].map(([name, ranks]) => (Number.isNaN(ranks) ? { name } : { name, ranks }));
 }
 
+export function slotsOn(names: readonly string[], count: number | undefined): Slots[] {
+  return names.map((name) => ({ name, count }));
+}
+
+/** Each host once, with this count in place of its own. */
 export function withCount(slots: readonly Slots[], count: number | undefined): Slots[] {
-  return mergeHosts(slots).map(({ name }) => ({ name, count }));
+  return slotsOn(unique(slots.map(({ name }) => name)), count);
 }
 
 /**
  * Gives each mention its count in turn, wrapping round until all ranks are placed. `skip` slots are taken already.
  * Where a count is unknown, every host that could get a rank is returned without a number.
  */
-export function fill(slots: readonly Slots[], ranks: number | undefined, skip = 0): JobHost[] {
+export function fill(slots: readonly Slots[], ranks?: number, skip = 0): JobHost[] {
   const total = slots.reduce((sum, { count }) => sum + (count ?? Number.NaN), 0);
   if (Number.isNaN(total)) {
     const possible = fill(

@@ -1,21 +1,10 @@
 import type { Host, SettingsFile } from "../model/cluster.js";
-import { unique } from "../model/collections.js";
 import { UsageError } from "../model/errors.js";
 import type { EnvChanges } from "../model/finding.js";
 import type { Changes, HostChanges, PlanFileName } from "../model/plan.js";
-import {
-  changedHosts,
-  envStatements,
-  fileStatements,
-  hostCase,
-  type KnownHost,
-  planFile,
-  privateFolder,
-  quoted,
-  variableName,
-} from "./host-script.js";
+import { planFile, variableName } from "./host-script.js";
 
-const HEADING = "# Written by wireup plan.";
+export const HEADING = "# Written by wireup plan.";
 
 /** The files that hold variables, with the host's own files that a library stops reading once it is led to another. */
 const VARIABLE_FILES: {
@@ -70,52 +59,4 @@ export function fileVariables(names: readonly string[], folder: string): EnvChan
   return Object.fromEntries(
     names.map((name) => [planFile(name).variable, planFile(name).names === "folder" ? folder : `${folder}/${name}`]),
   );
-}
-
-/**
- * A script to source, or for Slurm to run as a task prolog. A batch script runs on one host only, and srun would copy
- * that host's values to all, so there it leaves the per-host values to itself as the prolog. `path` is where it is saved.
- */
-export function shellSnippet(changes: Changes, hosts: readonly KnownHost[], path: string): string {
-  const perHost = changedHosts(changes).map(([, own]) => own);
-  const names = unique([
-    ...Object.keys(changes.env),
-    ...perHost.flatMap(({ env, files }) => [
-      ...Object.keys(env),
-      ...Object.keys(fileVariables(Object.keys(files), "")),
-    ]),
-  ]);
-  const statements = ({ env, files }: HostChanges): string[] => [
-    ...envStatements(env),
-    ...fileStatements(files, "return"),
-  ];
-  const ownValues = [
-    ...(perHost.some(({ files }) => Object.keys(files).length > 0) ? privateFolder("return") : []),
-    ...hostCase(changes, hosts, statements),
-  ];
-  const choice = [
-    `case \${SLURM_JOB_ID:+job}:\${SLURM_STEP_ID-} in`,
-    "# A batch script, or the shell of salloc.",
-    `job: | job:429496729?) export SLURM_TASK_PROLOG=${quoted(path)} ;;`,
-    "*)",
-    ...ownValues.map((line) => `  ${line}`),
-    "  ;;",
-    "esac",
-  ];
-  return [
-    "#!/bin/sh",
-    `${HEADING} Source it, or give it to srun --task-prolog.`,
-    ...envStatements(changes.env),
-    ...(perHost.length > 0 ? choice : []),
-    `if [ "\${SLURM_SCRIPT_CONTEXT-}" = prolog_task ]; then`,
-    `  for wireup_name in ${names.join(" ")}; do`,
-    '    if wireup_value=$(printenv "$wireup_name"); then',
-    `      printf 'export %s=%s\\n' "$wireup_name" "$wireup_value"`,
-    "    else",
-    '      echo "unset $wireup_name"',
-    "    fi",
-    "  done",
-    "fi",
-    "",
-  ].join("\n");
 }

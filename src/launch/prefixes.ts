@@ -1,15 +1,6 @@
 import { basename } from "node:path";
-import {
-  allValues,
-  gnuOptions,
-  has,
-  isAssignment,
-  type Option,
-  type OptionTable,
-  optionTable,
-  readGroup,
-  splitAssignment,
-} from "./options.js";
+import { allValues, gnuOptions, has, type Option, type OptionTable, optionTable, readGroup } from "./options.js";
+import { isAssignment, splitAssignment } from "./words.js";
 
 /** What a prefix does to the environment: set a variable, unset it, or (with no name) clear all. */
 export interface EnvStep {

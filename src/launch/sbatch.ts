@@ -1,9 +1,11 @@
 import { unique } from "../model/collections.js";
 import { UsageError } from "../model/errors.js";
 import type { Environment, Surroundings } from "./grammar.js";
-import { namedNodes, SRUN_OPTIONS } from "./launchers/srun.js";
-import { countOf, gnuOptions, lastValue, type Option, optionTable, readGroup } from "./options.js";
-import { expand, simpleCommands } from "./shell-words.js";
+import { notePlugInOptions, SRUN_OPTIONS, slurmOptions } from "./launchers/slurm-options.js";
+import { namedNodes } from "./launchers/srun-hosts.js";
+import { countOf, lastValue, type Option, optionTable, readGroup } from "./options.js";
+import { expand } from "./shell-expand.js";
+import { simpleCommands } from "./shell-words.js";
 
 const OPTIONS = optionTable(
   {
@@ -21,8 +23,9 @@ export function readDirectives(path: string, text: string, around: Surroundings)
   const options: Option[] = [];
   for (const [index, line] of lines.entries()) {
     if (!/^#SBATCH\s/.test(line)) continue;
+    const where = `${path} line ${index + 1}`;
     if (firstCommand >= 0 && index > firstCommand) {
-      around.note(`${path} line ${index + 1}: sbatch ignores #SBATCH lines after the first command.`);
+      around.note(`${where}: sbatch ignores #SBATCH lines after the first command.`);
       break;
     }
     const typed = simpleCommands(line.slice("#SBATCH".length).replace(/[&|;()<>]/g, "\\$&"));
@@ -31,11 +34,11 @@ export function readDirectives(path: string, text: string, around: Surroundings)
       around.note("The later parts of this heterogeneous job were not read.");
       break;
     }
-    const group = readGroup(words, 0, gnuOptions(`sbatch (${path} line ${index + 1})`, OPTIONS));
-    if (group.start < words.length)
-      throw new UsageError(`${path} line ${index + 1}: "${words[group.start]}" is no option`);
+    const group = readGroup(words, 0, slurmOptions(`sbatch (${where})`, OPTIONS));
+    if (group.start < words.length) throw new UsageError(`${where}: "${words[group.start]}" is no option`);
     options.push(...group.options);
   }
+  notePlugInOptions(options, around);
   return options;
 }
 

@@ -3,8 +3,9 @@ import type { JobSetting } from "../model/job.js";
 import { isStackVariable } from "../model/stack-names.js";
 import type { Command } from "./command.js";
 import type { Assignment, Environment, Placement, Surroundings } from "./grammar.js";
-import { isUnexpanded } from "./options.js";
+import { allOptions } from "./options.js";
 import type { EnvStep } from "./prefixes.js";
+import { isUnexpanded } from "./words.js";
 
 /** The environment that the launcher starts in. */
 export function launcherEnvironment(caller: Environment, steps: readonly EnvStep[]): Environment {
@@ -41,7 +42,9 @@ function groupSettings(
   indirect: readonly Assignment[],
   around: Surroundings,
 ): JobSetting[] {
-  const global = groups.flatMap(({ options }) => options.flatMap(grammar.assignments)).filter((one) => one.global);
+  const global = allOptions(groups)
+    .flatMap(grammar.assignments)
+    .filter((one) => one.global);
   const own = group.options.flatMap(grammar.assignments).filter((one) => !one.global);
   const assignments = [...indirect, ...global, ...own];
   const named = new Set(assignments.map(({ name }) => name));
@@ -90,7 +93,8 @@ export function withoutUnexpanded<T extends EnvStep>(settings: readonly T[], aro
   const last = new Map(settings.map(({ name = "", value = "" }) => [name, value]));
   const unknown = [...last].flatMap(([name, value]) => (isUnexpanded(value) ? name : []));
   const missed = unknown.filter(isStackVariable);
-  if (missed.length > 0)
+  if (missed.length > 0) {
     around.note(`${missed.join(", ")}: only the running script knows the value, so it counts as unset.`);
+  }
   return settings.filter(({ name = "", value = "" }) => !unknown.includes(name) && !isUnexpanded(value));
 }

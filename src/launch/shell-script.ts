@@ -1,7 +1,8 @@
 import { basename } from "node:path";
-import { isAssignment } from "./options.js";
 import { type EnvStep, type Prefixes, readPrefixes } from "./prefixes.js";
-import { expand, type SimpleCommand, simpleCommands, type Variables } from "./shell-words.js";
+import { expand, type Variables } from "./shell-expand.js";
+import { type SimpleCommand, simpleCommands } from "./shell-words.js";
+import { isAssignment } from "./words.js";
 
 /** A command of a script, with what the script has done before it. */
 export interface ScriptCommand {
@@ -93,9 +94,8 @@ export function readInlineProgram(words: readonly string[], start: number, end: 
   const prefixes = readPrefixes(main.words, 0);
   const offset = main.offsets[prefixes.end];
   if (offset === undefined) return undefined;
-  const steps = [...exports.slice(0, main.exportsBefore), ...prefixes.steps].map(({ name, value }) => ({
-    name,
-    value,
-  }));
-  return { at, offset, steps, words: main.words.slice(prefixes.end), container: prefixes.container };
+  const steps = [...exports.slice(0, main.exportsBefore), ...prefixes.steps];
+  // They lose their places, which are in the script and not among the command's words.
+  const unplaced = steps.map(({ name, value }) => ({ name, value }));
+  return { at, offset, steps: unplaced, words: main.words.slice(prefixes.end), container: prefixes.container };
 }

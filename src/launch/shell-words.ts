@@ -13,15 +13,16 @@ export interface SimpleCommand {
   conditional: boolean;
 }
 
-export type Variables = ReadonlyMap<string, string | string[]>;
-
 const CLOSERS: Record<string, string> = { "(": ")", "{": "}", '"': '"', "'": "'", "`": "`" };
 const OPENS_BLOCK = /^(if|for|while|until|case|select|\{)$/;
 const CLOSES_BLOCK = /^(fi|done|esac|\})$/;
 const LEADS_COMMAND = /^(if|then|elif|else|do|while|until|\{|!)$/;
+/** Whatever is no word. */
+const TOKEN =
+  /(?<skip>[ \t]+|\\\n|#.*)|(?<redirect>(?:\d*|&)(?:<<<|<<-?|>>|[<>][&|]?)[ \t]*)|(?<end>&&|\|\||[;&|()\n])/y;
 
 /** The place just past the quote or bracket that opens at `from`. */
-function pastPair(text: string, from: number): number {
+export function pastPair(text: string, from: number): number {
   const opener = text.charAt(from);
   let at = from + 1;
   while (at < text.length && text[at] !== CLOSERS[opener]) {
@@ -47,96 +48,73 @@ function pastWord(text: string, from: number): number {
   return at;
 }
 
+/** The place just past the line that ends the here-document which begins at `from`. */
+function pastHereDocument(text: string, from: number, delimiter: string): number {
+  const lines = text.slice(from).split("\n");
+  const last = lines.findIndex((line) => line.trim() === delimiter);
+  return from + (last < 0 ? lines : lines.slice(0, last + 1)).join("\n").length;
+}
+
+/** Gathers words into commands, and follows the blocks that they stand in. */
+class CommandList {
+  readonly commands: SimpleCommand[] = [];
+  #words: RawWord[] = [];
+  #line = 1;
+  #openBlocks = 0;
+  #openBrackets = 0;
+  #runsSometimes = false;
+
+  add(word: RawWord, line: number): void {
+    if (this.#words.length === 0) this.#line = line;
+    this.#words.push(word);
+  }
+
+  /** Ends the current command at an operator, a bracket or a line's end. */
+  end(operator: string): void {
+    const typed = this.#words.splice(0);
+    const isTest = /^(\[\[?|test|grep)$/.test(typed[0]?.text ?? "");
+    const words = this.#pastKeywords(typed[0]?.text === "function" ? typed.slice(2) : typed);
+    const conditional = this.#openBlocks + this.#openBrackets > 0 || this.#runsSometimes;
+    if (words.length > 0) this.commands.push({ words, line: this.#line, conditional });
+    // What follows a test runs only sometimes. What follows any other command runs unless the job is failing anyway.
+    this.#runsSometimes = operator === "||" || (operator === "&&" && (this.#runsSometimes || isTest));
+    this.#openBrackets = Math.max(0, this.#openBrackets + Number(operator === "(") - Number(operator === ")"));
+  }
+
+  #pastKeywords(words: RawWord[]): RawWord[] {
+    for (const [index, { text }] of words.entries()) {
+      this.#openBlocks += Number(OPENS_BLOCK.test(text)) - Number(CLOSES_BLOCK.test(text));
+      if (!LEADS_COMMAND.test(text)) return words.slice(index);
+    }
+    return [];
+  }
+}
+
 /** Redirections, comments and here-documents are left out. */
 export function simpleCommands(text: string): SimpleCommand[] {
-  const commands: SimpleCommand[] = [];
-  const token =
-    /(?<skip>[ \t]+|\\\n|#.*)|(?<redirect>(?:\d*|&)(?:<<<|<<-?|>>|[<>][&|]?)[ \t]*)|(?<end>&&|\|\||[;&|()\n])/y;
-  let words: RawWord[] = [];
-  let [at, line, startLine, depth, brackets, afterOr] = [0, 1, 1, 0, 0, false];
-  let hereEnd: string | undefined;
-  const finish = (): void => {
-    if (words[0]?.text === "function") words.splice(0, 2);
-    for (const { text: word } of words) {
-      depth += Number(OPENS_BLOCK.test(word)) - Number(CLOSES_BLOCK.test(word));
-      if (!LEADS_COMMAND.test(word)) break;
-    }
-    while (LEADS_COMMAND.test(words[0]?.text ?? "")) words.shift();
-    if (words.length > 0) commands.push({ words, line: startLine, conditional: depth + brackets > 0 || afterOr });
-    words = [];
-  };
-  while (at < text.length) {
-    token.lastIndex = at;
-    const { skip, redirect, end } = token.exec(text)?.groups ?? {};
+  const list = new CommandList();
+  let hereDelimiter: string | undefined;
+  for (let at = 0, line = 1; at < text.length; ) {
+    TOKEN.lastIndex = at;
+    const { skip, redirect, end } = TOKEN.exec(text)?.groups ?? {};
     let next = at + (skip ?? redirect ?? end ?? "").length;
     if (redirect) {
       const target = text.slice(next, pastWord(text, next));
-      if (/^\d*<<(?!<)/.test(redirect)) hereEnd = target.replace(/["'\\]/g, "");
+      if (/^\d*<<(?!<)/.test(redirect)) hereDelimiter = target.replace(/["'\\]/g, "");
       next += target.length;
     } else if (end) {
-      // What follows a test runs only sometimes. What follows any other command runs unless the job is failing anyway.
-      const followsTest = end === "&&" && (afterOr || /^(\[\[?|test|grep)$/.test(words[0]?.text ?? ""));
-      finish();
-      afterOr = end === "||" || Boolean(followsTest);
-      brackets = Math.max(0, brackets + Number(end === "(") - Number(end === ")"));
-      if (end === "\n" && hereEnd !== undefined) {
-        const lines = text.slice(next).split("\n");
-        const last = lines.findIndex((candidate) => candidate.trim() === hereEnd);
-        next += (last < 0 ? lines : lines.slice(0, last + 1)).join("\n").length;
-        hereEnd = undefined;
+      list.end(end);
+      if (end === "\n" && hereDelimiter !== undefined) {
+        next = pastHereDocument(text, next, hereDelimiter);
+        hereDelimiter = undefined;
       }
     } else if (!skip) {
       next = Math.max(at + 1, pastWord(text, at));
-      if (words.length === 0) startLine = line;
-      words.push({ text: text.slice(at, next), offset: at });
+      list.add({ text: text.slice(at, next), offset: at }, line);
     }
     line += text.slice(at, next).split("\n").length - 1;
     at = next;
   }
-  finish();
-  return commands;
-}
-
-/** `$A`, `${A}`, `${A[@]}` or `${A:-default}`, where that is known. */
-function lookUp(expansion: string, variables: Variables): string | string[] | undefined {
-  const [, bare, braced, fallback] = /^\$(?:(\w+)|\{(\w+)(?:\[[@*]\]|:?[-=](.*))?\})$/s.exec(expansion) ?? [];
-  const value = variables.get(bare ?? braced ?? "");
-  return value || fallback === undefined ? value : expand(fallback, variables, false).join("");
-}
-
-/**
- * Removes a word's quotes and puts in the variables that are known. Whatever only the running script would know stays
- * as typed, with its `$` or backquote.
- */
-export function expand(word: string, variables: Variables, splits = true): string[] {
-  const fields: string[] = [];
-  let field: string | undefined;
-  let inQuotes = false;
-  const add = (pieces: readonly string[], keepEmpty: boolean): void => {
-    for (const [index, piece] of pieces.entries()) {
-      if (index > 0 && field !== undefined) fields.push(field);
-      if (index > 0) field = undefined;
-      if (piece || keepEmpty) field = (field ?? "") + piece;
-    }
-  };
-  for (let at = 0, next = 1; at < word.length; at = next, next = at + 1) {
-    const character = word.charAt(at);
-    if (character === '"') {
-      inQuotes = !inQuotes;
-      add([""], true);
-    } else if (character === "'" && !inQuotes) {
-      next = pastPair(word, at);
-      add([word.slice(at + 1, next - 1)], true);
-    } else if (character === "\\" && (!inQuotes || /[$`"\\\n]/.test(word.charAt(next)))) {
-      add([word.charAt(next++).replace("\n", "")], false);
-    } else if (character === "$" || character === "`") {
-      const bracket = character === "`" ? at : /[({]/.test(word.charAt(next)) ? next : undefined;
-      next = bracket === undefined ? next + (/^\w*/.exec(word.slice(next))?.[0].length ?? 0) : pastPair(word, bracket);
-      const value = lookUp(word.slice(at, next), variables);
-      const pieces = value === undefined ? [word.slice(at, next)] : [value].flat();
-      // An expansion that an earlier variable holds unresolved stays in one piece.
-      add(value !== undefined && splits && !inQuotes ? pieces.join(" ").split(/\s+(?![^(]*\))/) : pieces, false);
-    } else add([character], false);
-  }
-  return field === undefined ? fields : [...fields, field];
+  list.end("\n");
+  return list.commands;
 }

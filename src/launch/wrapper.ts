@@ -1,21 +1,13 @@
 import { UsageError } from "../model/errors.js";
 import { EXEC_INTACT, shieldFor } from "../model/exec-intact.js";
 import type { Changes } from "../model/plan.js";
-import {
-  changedHosts,
-  envStatements,
-  fileStatements,
-  hostCase,
-  type KnownHost,
-  privateFolder,
-  quoted,
-} from "./host-script.js";
+import { changedHosts, envStatements, type KnownHost, ownSettings, quoted } from "./host-script.js";
 import { WRAPPER_NAME } from "./prefixes.js";
 
 /** Linux's MAX_ARG_STRLEN. */
 const LONGEST_WORD_BYTES = 128 * 1024;
 
-export interface WrapperSite {
+interface WrapperSite {
   /** The word that the wrapper stands before. */
   program: string;
   /** Where the launcher looks for a bare program name before PATH. */
@@ -32,9 +24,8 @@ function findProgram({ program, searchFirst }: WrapperSite): string[] {
 
 /** The words to put before a rank's program so that it gets its host's settings. They end in `exec`. */
 export function wrapperWords(changes: Changes, hosts: readonly KnownHost[], site: WrapperSite): string[] {
-  const perHost = changedHosts(changes);
   const shield = shieldFor(site.program);
-  if (perHost.length === 0 && site.program.includes("/") && shield.length === 0) {
+  if (changedHosts(changes).length === 0 && site.program.includes("/") && shield.length === 0) {
     const entries = Object.entries(changes.env);
     return [
       "/usr/bin/env",
@@ -42,16 +33,9 @@ export function wrapperWords(changes: Changes, hosts: readonly KnownHost[], site
       ...entries.flatMap(([name, value]) => (value === null ? [] : [`${name}=${value}`])),
     ];
   }
-  const choice = hostCase(
-    changes,
-    hosts,
-    ({ env, files }) => [...envStatements(env), ...fileStatements(files, "exit")],
-    site.bySlurmName,
-  );
   const script = [
     ...envStatements(changes.env),
-    ...(perHost.some(([, { files }]) => Object.keys(files).length > 0) ? privateFolder("exit") : []),
-    ...(choice.length > 0 ? [choice.join(" ")] : []),
+    ...ownSettings(changes, hosts, "exit", site.bySlurmName).map((lines) => lines.join(" ")),
     ...findProgram(site),
     ...(shield.length > 0 ? [`set -- ${shield.join(" ")} "$@"`] : []),
     EXEC_INTACT,

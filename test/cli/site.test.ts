@@ -56,9 +56,17 @@ test("a file saved on Windows reads the same", () => {
 });
 
 test.each([
-  [{ accept: [{ cause: "port-down" }] }, /accept\[0\]\.reason/],
-  [{ defaults: { exec: "sh" } }, /Unrecognized key: "exec"/],
-  ['{"rails": [],}', /wireup.json is not a site file/],
+  [{ accept: [{ cause: "port-down" }] }, /accept\[0\]\.reason: it is missing/],
+  [{ accept: [{ cause: "portdown", reason: "spare" }] }, /unknown value "portdown"; did you mean port-down\?/],
+  [
+    { accept: [{ cause: "port-down", reason: "spare", host: "a" }] },
+    /accept\[0\]: unknown key "host"; did you mean hosts/,
+  ],
+  [{ leavealone: [] }, /did you mean leaveAlone\?/],
+  [{ defaults: { exec: "sh" } }, /defaults: unknown key "exec"; choose from via, fanout/],
+  [{ defaults: { stack: ["nccll"] } }, /wireup.json is not a valid site file: unknown stack "nccll"/],
+  ['{"rails": [],}', /wireup.json is not a site file: .*trailing commas/],
+  ["\n", /it is empty/],
 ])("refuses %j", (site, message) => {
   expect(underSite(site, "check")).toMatchObject({ status: 2, stdout: "", stderr: expect.stringMatching(message) });
 });

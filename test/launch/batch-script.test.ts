@@ -51,6 +51,14 @@ describe("a batch script", () => {
     );
   });
 
+  test("may have the options of a Slurm plug-in", async () => {
+    const job = await read(`${HEAD}#SBATCH --gpu_cmode=shared\n#SBATCH --x11-trusted\nsrun ./x`);
+    expect([placement(job), job.unresolved]).toEqual([
+      "gpu1:4 gpu2:4",
+      [expect.stringMatching(/^--gpu_cmode, --x11-trusted:/)],
+    ]);
+  });
+
   test("--export=NONE keeps the script's own exports from srun's ranks", async () => {
     const job = await read(`${HEAD}#SBATCH --export=NONE\nexport UCX_TLS=rc\nsrun ./x`, { FI_X: "1" });
     expect(settings(job)).toBe("UCX_TLS=rc@none");
@@ -71,7 +79,7 @@ describe("a batch script", () => {
   test.each([
     [`${HEAD}srun ./x\n`.replaceAll("\n", "\r\n"), /DOS line ends/],
     [`${HEAD}./x\n`, /no line that starts/],
-    ["#SBATCH --frobnicate\nsrun ./x", /--frobnicate is not an option of sbatch \(job.sh line 1\)/],
+    ["#SBATCH --frobnicate 2\nsrun ./x", /--frobnicate is not an option of sbatch \(job.sh line 1\)/],
     ["\x7fELF\0", /not a batch script/],
   ])("is refused with its cause (%#)", async (text, message) => {
     await expect(read(text)).rejects.toThrow(message);

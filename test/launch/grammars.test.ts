@@ -119,6 +119,19 @@ test("a list that srun --export cuts at its comma is pointed out", async () => {
   expect([settings(job), job.unresolved]).toEqual(["NCCL_IB_HCA=mlx5_0", [expect.stringMatching(/only mlx5_0/)]]);
 });
 
+test.each([
+  ["srun -w a --auto-resume=1 --nv_mps -N1 ./x", /^--auto-resume, --nv_mps: unknown to wireup/],
+  ["sudo -E mpirun -H a,b ./x", /The mpirun behind sudo was not read/],
+  ["sbatch job.sh", /wireup check job.sbatch/],
+  ["srun -w a UCX_TLS=rc ./x", /Put env before it/],
+])("what is not read of %s is pointed out", async (line, note) => {
+  expect((await jobOf(line)).unresolved).toContainEqual(expect.stringMatching(note));
+});
+
+test("a program's own arguments may hold any character", async () => {
+  expect((await jobOf("srun -w a ./x \u2013 = mpirun")).unresolved).toEqual([]);
+});
+
 test("a container is found under srun's options or before the program", async () => {
   expect((await jobOf("srun --container-image i.sqsh -N2 --container-mounts=/d:/d ./x")).container).toEqual({
     prefix: [],
@@ -165,6 +178,11 @@ test.each([
   [`${ompi} --hostfile h ./x`, /h has DOS line ends/, { files: { h: "a\r\n" } }],
   [`${ompi} --hostfile h ./x`, /slots on a second line/, { files: { h: "a slots=1\na slots=1\n" } }],
   ["mpirun_rsh a ./x", /needs -np/],
+  ["mpirun -ppn 2 -genvv A 1 ./x", /^-genvv is not an option of Hydra's mpiexec that wireup knows; check its spelling/],
+  [`${ompi} \u2013np 2 ./x`, /typographic dash or quote/],
+  [`${ompi} -x \u201cUCX_TLS=rc\u201d ./x`, /typographic dash or quote/],
+  [`${ompi} -x UCX_TLS = rc ./x`, /write NAME=VALUE/],
+  ["'srun -N2 ./x'", /leave out the quotes/],
 ])("%s is refused", async (line, message, more = {}) => {
   await expect(jobOf(line, { files, ...more })).rejects.toThrow(message);
 });

@@ -2,6 +2,7 @@ import { UsageError } from "../../model/errors.js";
 import { allocation, insideSlurm } from "../allocation.js";
 import type { Assignment, Grammar, Placement, Surroundings } from "../grammar.js";
 import {
+  allOptions,
   allValues,
   countOf,
   type Group,
@@ -10,10 +11,10 @@ import {
   type Option,
   optionTable,
   readGroups,
-  splitAssignment,
   wordOptions,
 } from "../options.js";
 import { fill, hostName, readHostFile, readHostList, type Slots } from "../placement.js";
+import { splitAssignment } from "../words.js";
 
 const TITLE = "Hydra's mpiexec";
 
@@ -25,10 +26,12 @@ export const HYDRA_OPTIONS = optionTable({
     nameserver usize order-nodes rankmap prepend-pattern outfile-pattern errfile-pattern outfile errfile output-from
     gpus-per-proc|g gpu-subdevs-per-proc memory-alloc-kinds ckpoint-interval ckpoint-prefix ckpoint-num ckpointlib
     ranks-per-proc timeout`,
-  flag: `version|info help genvall genvnone envall envnone verbose|v debug prepend-rank|l print-all-exitcodes enable-x disable-x profile
-    enable-profile disable-profile disable-auto-cleanup enable-auto-cleanup disable-hostname-propagation
-    enable-hostname-propagation pmi-port skip-launch-node hybrid-hosts report-bindings`,
+  flag: `version|info help genvall genvnone envall envnone verbose|v debug prepend-rank|l print-all-exitcodes
+    enable-x disable-x profile enable-profile disable-profile disable-auto-cleanup enable-auto-cleanup pmi-port
+    disable-hostname-propagation enable-hostname-propagation skip-launch-node hybrid-hosts report-bindings`,
 });
+
+const readOption = wordOptions(TITLE, (name) => HYDRA_OPTIONS.get(name.toLowerCase()));
 
 export function hydraAssignments({ name, values: [first = "", value] }: Option): Assignment[] {
   if (name !== "genv" && name !== "env") return [];
@@ -57,14 +60,19 @@ export function placeInTurn(groups: readonly Group[], slots: readonly Slots[], r
   });
 }
 
+function slotsOf(options: readonly Option[], around: Surroundings): Slots[] {
+  const list = lastValue(options, "hosts");
+  if (list) return readHostList(list, around);
+  const file = lastValue(options, "f") ?? around.env.HYDRA_HOST_FILE;
+  return file ? readHydraHosts(file, around) : allocation(around);
+}
+
 function place(groups: readonly Group[], around: Surroundings): Placement[] {
-  const options = groups.flatMap((group) => group.options);
+  const options = allOptions(groups);
   if (options.filter(({ name }) => name === "f" || name === "hosts").length > 1) {
     throw new UsageError(`${TITLE} takes one host file or host list, and this command gives more`);
   }
-  const list = lastValue(options, "hosts");
-  const file = lastValue(options, "f") ?? around.env.HYDRA_HOST_FILE;
-  const slots = list ? readHostList(list, around) : file ? readHydraHosts(file, around) : allocation(around);
+  const slots = slotsOf(options, around);
   const perHost = countOf(options, "ppn");
   return placeInTurn(groups, perHost ? slots.map(({ name }) => ({ name, count: perHost })) : slots, perHost);
 }
@@ -72,16 +80,14 @@ function place(groups: readonly Group[], around: Surroundings): Placement[] {
 export const hydra: Grammar = {
   name: "hydra",
   title: TITLE,
-  split(words, from) {
-    const read = wordOptions(TITLE, (name) => HYDRA_OPTIONS.get(name.toLowerCase()));
-    return readGroups(words, from, read);
-  },
+  split: (words, from) => readGroups(words, from, readOption),
   groupFile: "configfile",
   assignments: hydraAssignments,
   place,
   inherits(name, { options }, groups, { env }) {
-    const all = groups.flatMap((group) => group.options);
-    const [scope, prefix] = has(options, "envall", "envnone", "envlist") ? [options, "env"] : [all, "genv"];
+    const [scope, prefix] = has(options, "envall", "envnone", "envlist")
+      ? [options, "env"]
+      : [allOptions(groups), "genv"];
     const names = (option: string): string[] => allValues(scope, option).flatMap((list) => list.split(","));
     if (names(`${prefix}excl`).includes(name)) return "none";
     if (has(scope, `${prefix}list`)) return names(`${prefix}list`).includes(name) ? "all" : "none";
@@ -89,8 +95,7 @@ export const hydra: Grammar = {
     return byDefault && !has(scope, `${prefix}none`) ? "all" : "none";
   },
   underSlurm(groups, { env }) {
-    const options = groups.flatMap((group) => group.options);
-    const starter = lastValue(options, "launcher") ?? env.HYDRA_LAUNCHER ?? env.I_MPI_HYDRA_BOOTSTRAP;
+    const starter = lastValue(allOptions(groups), "launcher") ?? env.HYDRA_LAUNCHER ?? env.I_MPI_HYDRA_BOOTSTRAP;
     return starter ? starter === "slurm" : insideSlurm(env);
   },
   // Older releases want the global options first.

@@ -1,7 +1,17 @@
 import { expandHosts } from "../../model/hostlist.js";
 import { allocation } from "../allocation.js";
 import type { Grammar, Placement, Surroundings } from "../grammar.js";
-import { countOf, type Group, has, lastValue, type Option, optionTable, readGroups, wordOptions } from "../options.js";
+import {
+  allOptions,
+  countOf,
+  type Group,
+  has,
+  lastValue,
+  type Option,
+  optionTable,
+  readGroups,
+  wordOptions,
+} from "../options.js";
 import { fill, readHostList, type Slots, withCount } from "../placement.js";
 import { HYDRA_OPTIONS, hydra, hydraAssignments, placeInTurn, readHydraHosts } from "./hydra.js";
 
@@ -33,7 +43,7 @@ const OPTIONS = optionTable(
     one: `f|hostfile|file machinefile|machine hosts hosts-group host|ghost ppn|perhost|grr gtool gtoolfile gdb-args gdba s
       cpu-bind genvexcl envexcl path|gpath gwdir umask|gumask hostos branch-count pmi-connect bootstrap-exec-args
       trace-imbalance-file rsh|r totalnum ifhn ecfn a tva idba mpd ncpus`,
-    optional: "tune trace|t check_mpi|check",
+    optional: "tune trace|t check_mpi|check-mpi|check",
     flag: `rr aps mps gdb idb tv tvsu nolocal noconf prot print-rank-map prepend-timestamp silent-abort ordered-output m
       genvuser envuser trace-pt2pt trace-collectives trace-imbalance pmi-aggregate pmi-noaggregate cleanup ilp64 no_ilp64
       use-app-topology fast norpath ${Object.keys(FABRIC_FLAGS).join(" ")}`,
@@ -60,7 +70,7 @@ function namedHosts(options: readonly Option[], around: Surroundings): Slots[] |
 }
 
 function place(groups: readonly Group[], around: Surroundings): Placement[] {
-  const options = groups.flatMap((group) => group.options);
+  const options = allOptions(groups);
   const machines = lastValue(options, "machinefile");
   const perHost = has(options, "rr") ? 1 : (countOf(options, "ppn") ?? (Number(around.env.I_MPI_PERHOST) || undefined));
   // Only a machine file carries counts. Other lists give each host as many ranks as it has cores.

@@ -1,19 +1,9 @@
 import { UsageError } from "../../model/errors.js";
 import { allocation } from "../allocation.js";
 import type { Grammar, Surroundings } from "../grammar.js";
-import {
-  allValues,
-  countOf,
-  type Group,
-  has,
-  isAssignment,
-  lastValue,
-  optionTable,
-  readGroup,
-  splitAssignment,
-  wordOptions,
-} from "../options.js";
-import { fill, hostName, readHostFile, type Slots } from "../placement.js";
+import { allValues, countOf, type Group, has, lastValue, optionTable, readGroup, wordOptions } from "../options.js";
+import { fill, hostName, readHostFile, type Slots, slotsOn } from "../placement.js";
+import { isAssignment, splitAssignment } from "../words.js";
 
 const TITLE = "mpirun_rsh";
 
@@ -25,6 +15,8 @@ const OPTIONS = optionTable({
 
 /** The few variables that mpirun_rsh passes on by itself (param.c). */
 const FORWARDED = /^MV(2|P)_(CKPT_|DEBUG_|MT_DEGREE|MPIRUN_|FASTSSH_|NPROCS_|(IGNORE_)?(USER|SYSTEM)_CONFIG)/;
+
+const HOST_LINE = /^([^:\s]+)(?::(\d+))?(?::(\w+)(?::\d+)?)?$/;
 
 /** Host names and NAME=VALUE words, which stand between the options and the program, become options too. */
 function split(words: readonly string[], from: number): Group[] {
@@ -47,10 +39,9 @@ function split(words: readonly string[], from: number): Group[] {
 
 function readHosts(path: string, around: Surroundings): Slots[] {
   return readHostFile(path, around, (words, where) => {
-    const [, name, count = "1", adapter] =
-      /^([^:\s]+)(?::(\d+))?(?::(\w+)(?::\d+)?)?$/.exec(words.join(" ").replace(/ ?: ?/g, ":")) ?? [];
-    if (!name)
-      throw new UsageError(`${where}: ${TITLE} refuses "${words.join(" ")}"; a line is HOST[:COUNT][:HCA[:PORT]]`);
+    const line = words.join(" ");
+    const [, name, count = "1", adapter] = HOST_LINE.exec(line.replace(/ ?: ?/g, ":")) ?? [];
+    if (!name) throw new UsageError(`${where}: ${TITLE} refuses "${line}"; a line is HOST[:COUNT][:HCA[:PORT]]`);
     if (adapter) around.note(`The adapters named in ${path} were left aside: MVAPICH2 2.1 to 2.3.7 never reads them.`);
     return { name: hostName(name, where), count: Number(count) };
   });
@@ -64,8 +55,9 @@ export const mpirunRsh: Grammar = {
   place: (groups, around) =>
     groups.map(({ options }) => {
       const file = lastValue(options, "hostfile");
-      const named = allValues(options, "hosts").map((name) => ({ name, count: 1 }));
-      const slots = file ? readHosts(file, around) : named.length > 0 ? named : allocation(around);
+      const named = slotsOn(allValues(options, "hosts"), 1);
+      const listed = file ? readHosts(file, around) : named;
+      const slots = listed.length > 0 ? listed : allocation(around);
       const ranks = countOf(options, "np");
       const perEntry = countOf(options, "ppn") ?? 1;
       const scaled = slots.map(({ name, count = 1 }) => ({ name, count: count * perEntry }));

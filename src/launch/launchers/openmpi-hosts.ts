@@ -1,74 +1,18 @@
-import { UsageError } from "../../model/errors.js";
 import { shortHostName } from "../../model/hostlist.js";
-import type { JobHost } from "../../model/job.js";
 import { allocation } from "../allocation.js";
 import type { Placement, Surroundings } from "../grammar.js";
-import { allValues, countOf, type Group, has, lastValue, type Option } from "../options.js";
-import { fill, hostName, mergeHosts, readHostFile, readHostList, type Slots, withCount } from "../placement.js";
+import { allOptions, allValues, countOf, type Group, has, lastValue, type Option } from "../options.js";
+import { fill, mergeHosts, readHostList, type Slots, withCount } from "../placement.js";
+import { readOpenMpiHosts, readRankFile, resolveRelative } from "./openmpi-host-file.js";
 
-const COUNT_KEYS = /^(slots|cpu|count)$/;
-const OTHER_KEYS =
-  /^((slots|cpu|count)[-_]max|max[-_](slots|cpu|count)|username|user[-_]name|port|boards|sockets.*|cores.*)$/;
+export function setsMca({ name, values }: Option, parameter: string): boolean {
+  return name.endsWith("mca") && values[0] === parameter;
+}
 
 /** A parameter that mpirun itself acts on. */
 export function mcaValue(groups: readonly Group[], name: string, { env }: Surroundings): string | undefined {
-  const options = groups.flatMap((group) => group.options);
-  const option = options.findLast((candidate) => candidate.name.endsWith("mca") && candidate.values[0] === name);
+  const option = allOptions(groups).findLast((candidate) => setsMca(candidate, name));
   return option?.values[1] ?? env[`OMPI_MCA_${name}`] ?? env[`PRTE_MCA_${name}`];
-}
-
-/** hostfile_lex.l: C comments count too, blanks may surround `=`, and a carriage return is a parse error. */
-function cleanHostFile(text: string, path: string): string {
-  const clean = text.replace(/(#|\/\/)[^\n]*|\/\*[\s\S]*?\*\//g, (comment) => comment.replace(/[^\n]/g, ""));
-  if (clean.includes("\r")) throw new UsageError(`${path} has DOS line ends (CRLF), which Open MPI refuses`);
-  return clean.replace(/[ \t]*=[ \t]*/g, "=");
-}
-
-function readOpenMpiHosts(path: string, around: Surroundings): Slots[] {
-  const excluded = new Set<string>();
-  const readLine = ([first = "", ...keys]: string[], where: string): Slots | Slots[] => {
-    if (first.startsWith("^")) {
-      excluded.add(first.slice(1));
-      return [];
-    }
-    if (/^[^:]+:\d+$/.test(first)) {
-      throw new UsageError(`${where}: Open MPI does not read "${first}"; write ${first.replace(":", " slots=")}`);
-    }
-    const counts: Record<string, number> = {};
-    for (const word of keys) {
-      const [key = "", value = ""] = word.split("=");
-      const isCount = COUNT_KEYS.test(key);
-      if (isCount ? !/^\d+$/.test(value) : !OTHER_KEYS.test(key)) {
-        throw new UsageError(`${where}: Open MPI refuses "${word}"; a line is HOST [slots=N] [max_slots=N]`);
-      }
-      if (isCount || key.includes("max")) counts[isCount ? "slots" : "most"] = Number(value);
-    }
-    return { name: hostName(first, where), count: counts.slots ?? counts.most };
-  };
-  const mentions = readHostFile(path, around, readLine, cleanHostFile).filter(({ name }) => !excluded.has(name));
-  // A host that is named once without a count gets its cores; a repeated one gets a slot for each mention.
-  const merged = new Map<string, number | undefined>();
-  for (const { name, count } of mentions) {
-    if (merged.has(name) && count !== undefined) {
-      throw new UsageError(`${path} gives ${name} slots on a second line, which Open MPI refuses`);
-    }
-    merged.set(name, merged.has(name) ? (merged.get(name) ?? 1) + 1 : count);
-  }
-  return [...merged].map(([name, count]) => ({ name, count }));
-}
-
-/** `+n2` is the allocation's third host. */
-function resolveRelative(text: string, pool: readonly Slots[]): string {
-  return text.replace(/\+n(\d+)/gi, (word, index: string) => pool[Number(index)]?.name ?? word);
-}
-
-function readRankFile(path: string, pool: readonly Slots[], around: Surroundings): Slots[] {
-  const readLine = ([keyword, place = ""]: string[], where: string): Slots => {
-    const [, name] = /^\d+=(.+)/.exec(place) ?? [];
-    if (keyword !== "rank" || !name) throw new UsageError(`${where}: a rank file's line is rank N=HOST slot=CORES`);
-    return { name: hostName(resolveRelative(name, pool), where), count: 1 };
-  };
-  return readHostFile(path, around, readLine, cleanHostFile);
 }
 
 function slotsOf(options: readonly Option[], groups: readonly Group[], around: Surroundings): Slots[] {
@@ -93,30 +37,56 @@ function merged(slots: readonly Slots[]): Slots[] {
   return hosts.map(({ name, ranks }) => ({ name, count: ranks }));
 }
 
+/** How ranks go onto hosts. The first program's options decide it for all. */
+interface Mapping {
+  rankFile?: string;
+  ranksPerHost?: number;
+  /** Round robin over the hosts. */
+  byNode: boolean;
+  /** So many ranks for each node, socket or other part. */
+  byPattern: boolean;
+  /** A host's share depends on its sockets or cores. */
+  byHardware: boolean;
+}
+
+function mappingOf(groups: readonly Group[], around: Surroundings): Mapping {
+  const options = groups[0]?.options ?? [];
+  const policy = (lastValue(options, "map-by") ?? mcaValue(groups, "rmaps_base_mapping_policy", around) ?? "").trim();
+  const pattern = lastValue(options, "ppr") ?? /^ppr:(\d+:\w+)/i.exec(policy)?.[1];
+  const perNode = has(options, "pernode") ? 1 : Number(/^(\d+):node/i.exec(pattern ?? "")?.[1]) || undefined;
+  return {
+    rankFile: lastValue(options, "rankfile") ?? /^rankfile.*:file=([^:]+)/i.exec(policy)?.[1],
+    ranksPerHost: countOf(options, "npernode") ?? perNode,
+    byNode: has(options, "bynode") || /^node|:span/i.test(policy),
+    byPattern: Boolean(pattern),
+    byHardware: Boolean(pattern) || has(options, "npersocket") || /\bpe=/i.test(policy),
+  };
+}
+
+function mappedSlots(
+  slots: Slots[],
+  ranks: number | undefined,
+  { ranksPerHost, byNode, byHardware }: Mapping,
+): Slots[] {
+  if (ranksPerHost) return withCount(slots, ranksPerHost);
+  if (ranks && byNode) return withCount(slots, 1);
+  return byHardware ? withCount(slots, undefined) : slots;
+}
+
 export function placeOpenMpi(groups: readonly Group[], around: Surroundings): Placement[] {
-  const shared = groups[0]?.options ?? [];
-  const mapping = (lastValue(shared, "map-by") ?? mcaValue(groups, "rmaps_base_mapping_policy", around) ?? "").trim();
-  const pattern = lastValue(shared, "ppr") ?? /^ppr:(\d+:\w+)/i.exec(mapping)?.[1];
-  const perNode = /^(\d+):node/i.exec(pattern ?? "")?.[1];
-  const rankFile = lastValue(shared, "rankfile") ?? /^rankfile.*:file=([^:]+)/i.exec(mapping)?.[1];
+  const mapping = mappingOf(groups, around);
+  const sharedHosts = (groups[0]?.options ?? []).filter(({ name }) => name !== "host");
   let placed = 0;
-  return groups.map(({ options }): Placement => {
+  return groups.map(({ options }) => {
     const ranks = countOf(options, "np");
-    const own = has(options, "host", "hostfile");
-    const slots = merged(slotsOf(own ? options : shared.filter(({ name }) => name !== "host"), groups, around));
-    const ranksPerHost =
-      countOf([...shared, ...options], "npernode") ?? (has(shared, "pernode") ? 1 : Number(perNode) || undefined);
-    const skip = own ? 0 : placed;
+    const ranksPerHost = countOf(options, "npernode") ?? mapping.ranksPerHost;
+    const hasOwnHosts = has(options, "host", "hostfile");
+    const slots = merged(slotsOf(hasOwnHosts ? options : sharedHosts, groups, around));
+    const hosts = mapping.rankFile
+      ? fill(readRankFile(mapping.rankFile, slots, around), ranks, placed)
+      : fill(mappedSlots(slots, ranks, { ...mapping, ranksPerHost }), ranks, hasOwnHosts ? 0 : placed);
     placed += ranks ?? 0;
-    let hosts: JobHost[];
-    if (rankFile) hosts = fill(readRankFile(rankFile, slots, around), ranks, placed - (ranks ?? 0));
-    else if (ranksPerHost) hosts = fill(withCount(slots, ranksPerHost), ranks, skip);
-    else if (ranks && (has(shared, "bynode") || /^node|:span/i.test(mapping))) {
-      hosts = fill(withCount(slots, 1), ranks, skip);
-    } else if (pattern || has(shared, "npersocket") || /\bpe=/i.test(mapping)) {
-      hosts = fill(withCount(slots, undefined), ranks, skip);
-    } else hosts = fill(slots, ranks, skip);
-    if (ranks && hosts.length > 1 && !pattern && hosts.some((host) => host.ranks === undefined)) {
+    if (ranks && hosts.length > 1 && !mapping.byPattern && hosts.some((host) => host.ranks === undefined)) {
       around.note("Without slot counts the ranks fill each host's cores in turn, so later hosts may get none.");
     }
     return { hosts, ranks, ranksPerHost };

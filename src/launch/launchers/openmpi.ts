@@ -1,21 +1,22 @@
-import type { SettingsFile } from "../../model/cluster.js";
 import { UsageError } from "../../model/errors.js";
 import { insideSlurm } from "../allocation.js";
 import type { Assignment, Grammar, Surroundings } from "../grammar.js";
 import {
+  allOptions,
   allValues,
   type Group,
   has,
-  isUnexpanded,
   type Option,
   optionTable,
   readGroups,
-  splitAssignment,
   wordOptions,
 } from "../options.js";
-import { mcaValue, placeOpenMpi } from "./openmpi-hosts.js";
+import { splitAssignment } from "../words.js";
+import { mcaValue, placeOpenMpi, setsMca } from "./openmpi-hosts.js";
+import { tunedParameters, tunedVariables, tuneFiles } from "./openmpi-tune.js";
 
 const TITLE = "Open MPI's mpirun";
+const MCA_PREFIX = "OMPI_MCA_";
 const ENV_LIST = "mca_base_env_list";
 
 // Releases 1.8 to 5.0 together: orterun.c, schizo_ompi.c, and PRRTE's schizo_ompi.c.
@@ -39,6 +40,8 @@ const OPTIONS = optionTable({
     no-aggregate-help no-app-prefix no-daemonize parsable|parseable system-server-first system-server-only`,
 });
 
+const readOption = wordOptions(TITLE, (name) => OPTIONS.get(name));
+
 function envList(list: string): Assignment[] {
   return list
     .split(";")
@@ -46,43 +49,20 @@ function envList(list: string): Assignment[] {
     .map((entry) => ({ ...splitAssignment(entry), global: true }));
 }
 
-function isEnvList({ name, values }: Option): boolean {
-  return name.endsWith("mca") && values[0] === ENV_LIST;
+function isEnvList(option: Option): boolean {
+  return setsMca(option, ENV_LIST);
 }
 
 function assignments(option: Option): Assignment[] {
   const [first = "", value = ""] = option.values;
   if (option.name === "x" || option.name === "set-env") return [splitAssignment(first)];
   if (option.name !== "mca" && option.name !== "gmca") return [];
-  return isEnvList(option) ? envList(value) : [{ name: `OMPI_MCA_${first}`, value, global: true }];
-}
-
-function tuneFiles(options: readonly Option[], around: Surroundings): { path: string; text: string }[] {
-  const paths = allValues(options, "tune").flatMap((list) => list.split(","));
-  // The leftmost file wins.
-  return paths
-    .filter((path) => !isUnexpanded(path))
-    .map((path) => ({ path, text: around.read(path).replace(/#.*|\r/g, "") }))
-    .reverse();
-}
-
-function tunedVariables({ text }: { text: string }): Assignment[] {
-  const entries = text.matchAll(/(?:^|\s)--?x\s+(\w+)(?:[ \t]*=[ \t]*(?:(["'])(.*?)\2|(\S*)))?/g);
-  return [...entries].map(([, name = "", , inQuotes, bare]) => ({ name, value: inQuotes ?? bare }));
-}
-
-/** A tune file's parameters rank just above the user's own file, so they take the form of one. */
-function tunedParameters({ path, text }: { path: string; text: string }): SettingsFile {
-  const lines = text.split("\n").map((line) => {
-    const entries = [...line.matchAll(/(?:^|\s)--?mca\s+(\w+)\s+(?:(["'])(.*?)\2|(\S+))/g)];
-    const parameters = entries.map(([, name, , inQuotes, bare]) => `${name} = ${inQuotes ?? bare}`);
-    return /^\s*-/.test(line) ? parameters.join("\n") : line;
-  });
-  return { name: "openmpi-mca-params.conf", path, scope: "named", text: lines.join("\n") };
+  return isEnvList(option) ? envList(value) : [{ name: MCA_PREFIX + first, value, global: true }];
 }
 
 function underSlurm(groups: readonly Group[], around: Surroundings): boolean {
   const starter = mcaValue(groups, "plm", around) ?? "slurm";
+  // A leading ^ turns the list into an exclusion.
   return insideSlurm(around.env) && starter.includes("slurm") !== starter.startsWith("^");
 }
 
@@ -90,9 +70,8 @@ export const openMpi: Grammar = {
   name: "openmpi",
   title: TITLE,
   split(words, from) {
-    const read = wordOptions(TITLE, (name) => OPTIONS.get(name));
-    const groups = readGroups(words, from, read);
-    const all = groups.flatMap(({ options }) => options);
+    const groups = readGroups(words, from, readOption);
+    const all = allOptions(groups);
     if (has(all, "x") && all.some(isEnvList)) throw new UsageError(`${TITLE} refuses -x together with ${ENV_LIST}`);
     return groups;
   },
@@ -107,14 +86,16 @@ export const openMpi: Grammar = {
     const everything = has(options, "fwd-environment") || underSlurm(groups, around);
     return everything || matched || /^(OMPI|PMIX|OPAL)_/.test(name) ? "all" : "launch-host";
   },
-  indirect(groups, around) {
-    const options = groups.flatMap((group) => group.options);
+  noteDoubts(groups, around) {
+    const options = allOptions(groups);
     if (has(options, "am")) around.note("The parameter set behind -am was not read.");
     if (groups.length > 1 && has(options, "x")) {
       around.note("-x was taken to reach its own program only, as up to Open MPI 4. Release 5 gives it to all.");
     }
-    const files = tuneFiles(options, around);
-    const listed = envList(around.env[`OMPI_MCA_${ENV_LIST}`] ?? "");
+  },
+  indirect(groups, around) {
+    const files = tuneFiles(allOptions(groups), around);
+    const listed = envList(around.env[MCA_PREFIX + ENV_LIST] ?? "");
     return { files: files.map(tunedParameters), assignments: [...files.flatMap(tunedVariables), ...listed] };
   },
   underSlurm,
@@ -124,14 +105,15 @@ export const openMpi: Grammar = {
     return kept.length > 0 ? ["--mca", ENV_LIST, kept.join(";")] : [];
   },
   spell(values, groups, from) {
-    const isMca = ([name]: [string, string]): boolean => name.startsWith("OMPI_MCA_");
+    const isMca = ([name]: [string, string]): boolean => name.startsWith(MCA_PREFIX);
     const variables = values.filter((entry) => !isMca(entry)).flatMap(([name, value]) => ["-x", `${name}=${value}`]);
-    if (variables.length > 0 && groups.some(({ options }) => options.some(isEnvList))) return undefined;
-    const parameters = values.filter(isMca).flatMap(([name, value]) => ["--mca", name.slice(9), value]);
+    if (variables.length > 0 && allOptions(groups).some(isEnvList)) return undefined;
+    const parameters = values.filter(isMca).flatMap(([name, value]) => ["--mca", name.slice(MCA_PREFIX.length), value]);
     // -x belongs to one program, so each group gets its own.
     return groups.map(({ options, start }, index) => {
       const last = options.at(-1);
-      const at = last ? last.at + last.length : index === 0 ? from : start;
+      const begin = index === 0 ? from : start;
+      const at = last ? last.at + last.length : begin;
       return { at, words: index === 0 ? [...parameters, ...variables] : variables };
     });
   },
