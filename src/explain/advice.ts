@@ -23,7 +23,7 @@ export const ADVICE: Record<CauseId, { fix: string; next: string }> = {
   "device-missing": { fix: "Name a device that every host has, or give each host its own value.", next: "ibv_devices" },
   "subnet-mismatch": {
     fix: "Make all hosts take ports on the same network. `wireup plan` works out the settings.",
-    next: "wireup probe --hosts HOSTS",
+    next: "wireup probe -- LAUNCH",
   },
   "gid-mismatch": {
     fix: "Use a GID index that holds a RoCE v2 address of the same family on every host, or let the library choose.",

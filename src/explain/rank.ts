@@ -1,6 +1,8 @@
 import type { CauseId } from "../model/causes.js";
 import { groupBy } from "../model/collections.js";
 import type { Confidence, Diagnosis, LogLine } from "../model/explain-report.js";
+import { foldHosts } from "../model/hostlist.js";
+import { shellWord } from "../model/shell.js";
 import { ADVICE } from "./advice.js";
 import type { JudgedRole } from "./catalogue.js";
 import { type Clue, candidatesOf, type Observation } from "./observation.js";
@@ -118,11 +120,12 @@ function diagnose(telling: Vote, others: Vote[], clues: Clue[], failed: boolean)
   const witnesses = [telling, ...others].map((vote) => vote.observation);
   // A notice is true, but in a failed job's log it is seldom the reason.
   const confidence = failed && role === "notice" ? "possible" : telling.confidence;
+  const hosts = witnesses.find((witness) => witness.hosts.length > 0)?.hosts.toSorted() ?? [];
   return {
     cause,
     confidence,
     severity: isFailure(role) || (failed && role === "warning") ? "error" : "warning",
-    hosts: witnesses.find(({ hosts }) => hosts.length > 0)?.hosts.toSorted() ?? [],
+    hosts,
     message: verdict.means,
     lines: [...witnesses, ...clues]
       .flatMap(({ lines }) => lines)
@@ -130,8 +133,14 @@ function diagnose(telling: Vote, others: Vote[], clues: Clue[], failed: boolean)
       .slice(0, MOST_LINES),
     facts: [],
     fix: (leads ? verdict.fix : undefined) ?? library?.fixes?.[cause] ?? ADVICE[cause].fix,
-    ...(confidence !== "certain" && { next: ADVICE[cause].next }),
+    ...(confidence !== "certain" && { next: nextCommand(cause, hosts) }),
   };
+}
+
+/** One host is not filled in, because a survey needs its peers to compare it with. */
+function nextCommand(cause: CauseId, hosts: readonly string[]): string {
+  const { next } = ADVICE[cause];
+  return hosts.length > 1 ? next.replace("HOSTS", () => shellWord(foldHosts(hosts))) : next;
 }
 
 function isFirstQuote(quote: LogLine, index: number, quotes: LogLine[]): boolean {

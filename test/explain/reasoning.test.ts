@@ -225,3 +225,43 @@ describe("host facts", () => {
     ).toEqual(["tcp-fallback"]);
   });
 });
+
+test.each(["ibv_reg_mr: 12.5 us", "ibv_create_qp() took 3 ms", "ibv_modify_qp returned 0", "rdma_connect: 0"])(
+  "a call that succeeded is no fault: %s",
+  (line) => expect(causesIn([line])).toEqual([]),
+);
+
+test("a call that returned an errno, or no pointer, still is one", () => {
+  expect(causesIn(["ibv_modify_qp returned 110"])).toContain("subnet-mismatch");
+  expect(causesIn(["ibv_reg_mr returned 0x0"])).toContain("memlock-limit");
+});
+
+test("a driver that did not load says why no device is listed", () => {
+  const log = ["libibverbs: Warning: couldn't load driver 'libmlx5-rdmav34.so': not there", "No IB devices found"];
+  expect(lead(log)).toMatchObject({ cause: "provider-missing", confidence: "likely" });
+});
+
+test("a partition key that the job set is a suspect when the path is rejected", () => {
+  const words = [
+    "NCCL INFO NCCL_IB_PKEY set by environment to 2.",
+    "NCCL WARN Call to ibv_modify_qp failed: Invalid argument",
+  ];
+  expect(lead(words.map((line) => nccl("a1", line))).cause).toBe("pkey-mismatch");
+});
+
+test.each([
+  ucx("a1", "ERROR uct_iface_open(posix/memory) failed: Out of memory"),
+  "MPIDI_CH3I_SHMEM_COLL_init(512): write: No space left on device",
+])("shared memory that runs out is not the host's memory: %s", (line) => {
+  expect(lead([line]).cause).toBe("shm-too-small");
+});
+
+test("the next command holds the hosts that the log names, and tests the job's own ports", () => {
+  const timeout = (host) => ucx(host, "ERROR ibv_create_ah(dlid=0) on mlx5_4 failed: Connection timed out");
+  const nextFor = (...hosts) => explainLog(hosts.map(timeout)).diagnoses.map(({ next }) => next);
+  expect(nextFor("a1", "a2").slice(0, 2)).toEqual([
+    "wireup probe -- LAUNCH",
+    "wireup survey --hosts 'a[1-2]' --verbose",
+  ]);
+  expect(nextFor("a1")[1]).toBe("wireup survey --hosts HOSTS --verbose");
+});

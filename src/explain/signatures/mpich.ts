@@ -26,6 +26,8 @@ export const mpich: Library = {
     ],
     shm_open: [
       "unable to attach to shared memory",
+      "MPIDI_CH3I_SHMEM_COLL_init*No space left",
+      "MPIDI_CH3I_SMP_init*No space left",
       "unable to open a shared memory object",
       "unable to resize the shared memory object",
       "attach to shared memory segment failed",

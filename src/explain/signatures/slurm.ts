@@ -63,7 +63,7 @@ export const slurm: Library = {
       says: [
         "oom-kill event",
         "oom_kill event",
-        "error: {host}*: Out Of Memory",
+        "error: {host}*: task*: Out Of Memory",
         "Exceeded job memory limit",
         "exceeded memory limit",
         "TERM_MEMLIMIT",

@@ -1,6 +1,8 @@
 import type { Library } from "../signature.js";
 import { couldNot, failed } from "./call-phrases.js";
 
+const COMMON_DRIVER_NOT_LOADED = ["mlx", "efa", "bnxt"].map((name) => `couldn't load driver*${name}`);
+
 export const verbs: Library = {
   name: "libibverbs",
   calls: {
@@ -159,7 +161,7 @@ export const verbs: Library = {
     {
       likely: ["provider-missing", "version-mismatch"],
       means: "libibverbs could not load the driver for a common adapter.",
-      says: ["couldn't load driver*mlx", "couldn't load driver*efa", "couldn't load driver*bnxt"],
+      says: COMMON_DRIVER_NOT_LOADED,
     },
   ],
   errors: ["ibv_*failed", "FATAL ERROR*gasnetc_"],
@@ -186,6 +188,11 @@ export const verbs: Library = {
       because: "The driver is for another adapter. One that is needed draws a second warning.",
     },
     {
+      says: ["ibv_", "rdma_"],
+      followedBy: /^\w{1,30}(?:\(\))?(?::| returned| took) (?:0(?![\w.])|[\d.]{1,12} ?[mnuµ]?s(?:ec)?\b)/,
+      because: "The call succeeded, and the program prints its result or its time.",
+    },
+    {
       says: ["fork()-safety requested but init failed"],
       because: "It matters only to programs that fork while they communicate.",
     },
@@ -196,6 +203,7 @@ export const verbs: Library = {
       favours: ["no-subnet-manager"],
       decisive: true,
     },
+    { says: COMMON_DRIVER_NOT_LOADED, favours: ["provider-missing"], decisive: true },
   ],
   symptoms: [
     {

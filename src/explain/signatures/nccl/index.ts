@@ -277,6 +277,7 @@ export const nccl: Library = {
   ],
   clues: [
     { says: ["NCCL_IB_HCA set to"], favours: ["device-missing"] },
+    { says: ["NCCL_IB_PKEY set by environment"], favours: ["pkey-mismatch"] },
     // A peer that dies closes its sockets, which NCCL reports in the same way.
     { says: ["ncclRemoteError", "remote process exited or"], against: ["launcher-failure"] },
     {

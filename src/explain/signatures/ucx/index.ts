@@ -70,6 +70,8 @@ export const ucx: Library = {
       "shmat(*returned unexpected error",
       "Error returned from shm_open",
       "Error returned from ftruncate",
+      "uct_iface_open(posix/*failed: Out of memory",
+      "uct_iface_open(sysv/*failed: Out of memory",
     ],
   },
   completions: ["synd 0x", "send completion with error", "receive completion*with error", "Error CQE"],
