@@ -31,6 +31,10 @@ export function hasOption({ options }: CommandUnknownOpts, name: string): boolea
   return options.some((option) => option.attributeName() === name);
 }
 
+export function takesLaunch(command: CommandUnknownOpts): boolean {
+  return hasOption(command, "launcher");
+}
+
 /** A command with the flags that all have. */
 export function reportCommand(program: Command, name: string) {
   return program

@@ -1,7 +1,7 @@
 import { Command, CommanderError, type CommandUnknownOpts } from "@commander-js/extra-typings";
 import { fileError, messageOf, UsageError } from "../model/errors.js";
 import { COMMANDS } from "./commands/index.js";
-import { adviceFor, refuseMisplaced } from "./mistakes.js";
+import { refuseMisplaced } from "./misplaced.js";
 import { examples } from "./options.js";
 import { complain } from "./output.js";
 import { applySiteDefaults } from "./site-defaults.js";
@@ -22,7 +22,7 @@ ${examples(
   "wireup check --hosts 'node[01-64]' --html report.html",
 )}
 
-\`wireup COMMAND --help\` lists a command's options.`;
+\`wireup check --help\` lists the options of check, and so for each command.`;
 
 export async function runProgram(words: string[]): Promise<void> {
   process.stdout.on("error", onOutputError);
@@ -35,7 +35,7 @@ export async function runProgram(words: string[]): Promise<void> {
   try {
     await program.parseAsync(own, { from: "user" });
   } catch (error) {
-    if (error instanceof CommanderError) onRefusal(error, program, words);
+    if (error instanceof CommanderError) await onRefusal(error, program, words);
     else fail(error);
   }
 }
@@ -59,10 +59,12 @@ function programFor(launch: string[]): Command {
 }
 
 /** Commander also throws once it has printed the help or the version. */
-function onRefusal(error: CommanderError, program: CommandUnknownOpts, words: string[]): void {
+async function onRefusal(error: CommanderError, program: CommandUnknownOpts, words: string[]): Promise<void> {
   if (error.exitCode === 0) return;
   process.exitCode = BAD_USAGE;
-  if (error.code !== "commander.help") complain(adviceFor(error, program, words));
+  if (error.code === "commander.help") return;
+  const { adviceFor } = await import("./advice.js");
+  complain(adviceFor(error, program, words));
 }
 
 function fail(error: unknown): void {

@@ -1,6 +1,7 @@
 import { check as checkCluster } from "../check/check.js";
 import { holdToBaseline } from "../diff/baseline.js";
 import { pasteableCommand } from "../launch/apply.js";
+import { WRAPPER_NAME } from "../launch/prefixes.js";
 import type { CheckReport } from "../model/check-report.js";
 import type { Cluster } from "../model/cluster.js";
 import type { Finding } from "../model/finding.js";
@@ -60,7 +61,11 @@ function withPasteableFix(finding: Finding, job: Job): Finding {
   const { settings, commands } = finding;
   if (!settings || commands) return finding;
   const corrected = pasteableCommand(job, { env: settings, hosts: {} });
-  if (corrected) return { ...finding, commands: [shellCommand(corrected)] };
+  if (corrected) {
+    // A wrapper's script is too long to read, and `run` puts it in by itself.
+    const words = corrected.includes(WRAPPER_NAME) ? ["wireup", "run", "--fix", "--", ...job.command] : corrected;
+    return { ...finding, commands: [shellCommand(words)] };
+  }
   const lines = Object.entries(settings).map(([name, value]) =>
     value === null ? `unset ${shellWord(name)}` : `export ${shellWord(name)}=${shellWord(value)}`,
   );

@@ -1,19 +1,13 @@
-import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readPlan } from "../../src/commands/documents.js";
 import { alarms, taken } from "../support/check.js";
-import { scratchFolder, wireup } from "../support/cli.js";
+import { wireup } from "../support/cli.js";
 import { onHost, onPort, roce, swapNames } from "../support/clusters.js";
+import { folderWith } from "./support.js";
 
 const JOB = ["--stack", "ucx@1.15", "--", "UCX_NET_DEVICES=mlx5_0:1", "srun", "./app"];
-
-function folderWith(files) {
-  const cwd = scratchFolder();
-  for (const [name, content] of Object.entries(files))
-    writeFileSync(join(cwd, name), typeof content === "string" ? content : JSON.stringify(content));
-  return { cwd };
-}
 
 test("a saved plan mends the job, and goes stale when the cluster changes", () => {
   const swapped = roce({ rails: 2, odd: swapNames });

@@ -1,15 +1,14 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchFolder, wireup } from "../support/cli.js";
 import { infiniband, onDevice, onHost, onPort } from "../support/clusters.js";
+import { folderWith } from "./support.js";
 
 const down = onPort({ state: "down" });
 
 function drain(cluster, ...flags) {
-  const snapshot = join(scratchFolder(), "cluster.json");
-  writeFileSync(snapshot, JSON.stringify(cluster));
-  return wireup(["check", "--drain", "--from", snapshot, ...flags]);
+  return wireup(["check", "--drain", "--from", "cluster.json", ...flags], folderWith({ "cluster.json": cluster }));
 }
 
 test.for([2, 3])("the one of %i hosts with no working port is listed with its reason", (hosts) => {

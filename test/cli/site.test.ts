@@ -1,21 +1,18 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { alarms } from "../support/check.js";
-import { scratchFolder, wireup } from "../support/cli.js";
+import { wireup } from "../support/cli.js";
 import { fit, infiniband, onPort } from "../support/clusters.js";
 import { ibAdapter } from "../support/hosts.js";
+import { folderWith } from "./support.js";
 
 /** Two compute rails and a storage port on a fabric of its own, with node2 and node3 slow on the first rail. */
-function underSite(site, ...args) {
-  const cwd = scratchFolder();
+function underSite(site, command, ...args) {
   const each = (made, id) => {
     fit(made, ibAdapter(id, 7, { fabric: 2 }));
     if (id === 2 || id === 3) onPort({ rateGbps: 50 })(made);
   };
-  writeFileSync(join(cwd, "cluster.json"), JSON.stringify(infiniband({ hosts: 5, rails: 2, each })));
-  writeFileSync(join(cwd, "wireup.json"), typeof site === "string" ? site : JSON.stringify(site));
-  return wireup([args[0], "--json", "--from", "cluster.json", ...args.slice(1)], { cwd });
+  const folder = folderWith({ "cluster.json": infiniband({ hosts: 5, rails: 2, each }), "wireup.json": site });
+  return wireup([command, "--json", "--from", "cluster.json", ...args], folder);
 }
 
 test("names rails", () => {

@@ -16,6 +16,11 @@ describe("a plan", () => {
     expect(planOf(`--verbose -- ${perHost}`)).toMatch(/Or, without wireup:\n {2}mpirun .* \/bin\/sh -c/);
   });
 
+  test("hands run the flags that chose the live hosts and the library", () => {
+    const flagsAndJob = "--via local --stack nccl@2.23.4 -- NCCL_IB_TIMOUT=22 ./train";
+    expect(output(`plan ${flagsAndJob}`)).toContain(`wireup run --fix ${flagsAndJob}\n`);
+  });
+
   test("shows a corrected command that is short", () => {
     expect(planOf("-- mpirun -H node1,node2 ./ring")).toMatch(/Or, without wireup:\n {2}mpirun .*--mca pml ucx/);
   });
@@ -33,6 +38,14 @@ describe("a log that settles nothing", () => {
     expect(text).toContain("Run the job again with these settings");
     expect(text).not.toContain("facts.json");
   });
+});
+
+test("a finding's fix is wireup run where the corrected command would need a wrapper", () => {
+  const launch = "srun -w node1,node2 apptainer exec --env NCCL_IB_TIMOUT=22 i.sif train";
+  const { findings } = JSON.parse(output(`check --json --from examples/cluster --stack nccl@2.23.4 -- ${launch}`));
+  expect(findings.find(({ cause }) => cause === "unknown-variable").commands).toEqual([
+    `wireup run --fix -- ${launch}`,
+  ]);
 });
 
 test("the rail table has no column for a job that there is not", () => {

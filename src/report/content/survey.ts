@@ -8,7 +8,7 @@ import { figure, listSome } from "../../model/text.js";
 export const PORT_HEADINGS = ["Port", "State", "Link", "Gb/s", "MTU", "Interface", "Network"];
 
 /** What is shown of a host. */
-export interface Looks {
+interface Looks {
   /** Under `PORT_HEADINGS`. */
   ports: string[][];
   /** Only in the verbose form. */

@@ -75,7 +75,7 @@ function FindingCard({ finding, index }: { finding: Finding; index: number | und
       <dl>
         <Field label="Hosts">
           {hosts.length > 0 && <Hosts names={hosts} />}
-          {blame === "node" && hosts.length > 0 && <span class="aside"> (a fault of the node)</span>}
+          {blame === "node" && hosts.length > 0 && <span class="aside"> (a fault of the cluster, not of the job)</span>}
         </Field>
         <Field label="Known">{finding.accepted && lines([finding.accepted])}</Field>
         <Field label="Seen">{lines(evidence)}</Field>

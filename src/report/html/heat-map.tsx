@@ -123,7 +123,10 @@ function Cell({ row, column, link, links, shade, step }: HeatCell & { step: numb
   );
 }
 
-export function HeatLegend(): VNode {
+/** Only the signs that the maps hold. */
+export function HeatLegend({ links }: Pick<Props, "links">): VNode {
+  const results = new Set(links.map(resultOf));
+  const isMeasured = links.some(({ bandwidthMBps }) => bandwidthMBps !== null);
   const swatch = (kind: string, words: string, glyph?: string): VNode => (
     <li>
       <svg class="swatch" viewBox="0 0 1 1" aria-hidden="true">
@@ -137,11 +140,11 @@ export function HeatLegend(): VNode {
   );
   return (
     <ul class="legend">
-      <li>Of the rail's median:</li>
-      {SHADES.map((share, shade) => swatch(`shade${shade}`, share > 0 ? `≥ ${share * 100}%` : "less"))}
-      {swatch("failed", "failed", GLYPHS.failed)}
-      {swatch("shade0", "degraded", GLYPHS.degraded)}
-      {swatch("untested", "a host's fault stopped the test", GLYPHS.untested)}
+      {isMeasured && <li>Of the rail's median:</li>}
+      {isMeasured && SHADES.map((share, shade) => swatch(`shade${shade}`, share > 0 ? `≥ ${share * 100}%` : "less"))}
+      {results.has("failed") && swatch("failed", "failed", GLYPHS.failed)}
+      {results.has("degraded") && swatch("shade0", "degraded", GLYPHS.degraded)}
+      {results.has("untested") && swatch("untested", "a host's fault stopped the test", GLYPHS.untested)}
     </ul>
   );
 }

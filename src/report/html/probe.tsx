@@ -13,6 +13,8 @@ import { Page } from "./page.js";
 import { Fold, moment, Remarks, Section, Some } from "./parts.js";
 import { Table } from "./table.js";
 
+/** The maps of up to this many links fit beside the findings. */
+const FEW_LINKS = 24;
 const MOST_MAPS = 36;
 const MOST_ROWS = 32;
 /** Of all maps together, which keeps the page small when every pair was tested. */
@@ -22,10 +24,13 @@ const MOST_LINKS = 100;
 export function ProbePage({ report }: { report: ProbeReport }): VNode {
   const { links, findings, unchecked, engine, measuredAt } = report;
   const subject = `Measured ${moment(measuredAt)}${engine ? ` by the ${engine} engine` : ""}`;
+  const beside = findings.length > 0 && links.length > 0 && links.length <= FEW_LINKS;
   return (
     <Page command="probe" verdict={probeVerdict(report)} subject={subject}>
-      <Findings findings={findings} selectable={links.length > 0} />
-      {links.length > 0 && <Maps {...report} />}
+      <div class={beside ? "beside" : undefined}>
+        <Findings findings={findings} selectable={links.length > 0} />
+        {links.length > 0 && <Maps {...report} />}
+      </div>
       {links.length > 0 && <Figures {...report} />}
       <Remarks title="Not checked" texts={unchecked} />
     </Page>
@@ -39,7 +44,7 @@ function Maps({ links, findings }: ProbeReport): VNode {
   return (
     <Picture title="Bandwidth, host by host" findings={findings}>
       <p class="aside">Rows send and columns receive, in MB/s. An empty cell is a pair that was not tested.</p>
-      <HeatLegend />
+      <HeatLegend links={links} />
       <div class="maps">
         <Some of={rails} noun="rail" most={MOST_MAPS}>
           {([rail, onRail]) => <HeatMap rail={rail} links={onRail} side={side} marks={marks} />}

@@ -52,9 +52,8 @@ function launchLines({ run, direct, isUnwieldy }: WaysToLaunch, style: Style): s
   const first = ["Launch the job with these settings:", commandLine(run, "  ", style)];
   if (direct && (style.verbose || !isUnwieldy))
     return [...first, "Or, without wireup:", commandLine(direct, "  ", style)];
-  const command = direct ? "--verbose prints a command that needs no wireup, and " : "";
-  return [
-    ...first,
-    ...wrap(`Where you cannot use \`run\`, ${command}--shell FILE writes a script to source.`).map(style.faint),
-  ];
+  const otherWay = direct
+    ? "--verbose prints a longer command that needs no wireup"
+    : "--shell and --env-dir write them to files";
+  return [...first, ...wrap(`Where you cannot use \`run\`, ${otherWay}.`).map(style.faint)];
 }

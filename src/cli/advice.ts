@@ -1,12 +1,9 @@
 import type { CommanderError, CommandUnknownOpts } from "@commander-js/extra-typings";
-import { UsageError } from "../model/errors.js";
 import { shellCommand } from "../model/shell.js";
-import { hasOption } from "./options.js";
+import { hasOption, takesLaunch } from "./options.js";
 
 /** How a launch command usually begins. */
 const LAUNCH_WORD = /^(.*\/)?(mpi(run|exec)([._-](?!(log|out|err|txt)$)\w+)?|srun|torchrun|python[\d.]*|env)$|^\w+=/;
-/** Options that name a file to write. */
-const OUTPUTS = ["output", "html", "shell"];
 
 /** Commander's refusal, with what to type instead. `words` is the whole command line. */
 export function adviceFor(error: CommanderError, program: CommandUnknownOpts, words: readonly string[]): string {
@@ -27,28 +24,6 @@ export function adviceFor(error: CommanderError, program: CommandUnknownOpts, wo
     default:
       return message;
   }
-}
-
-/** Refuses what commander lets through, and what would then be misread or passed over in silence. */
-export function refuseMisplaced(command: CommandUnknownOpts, launch: readonly string[]): void {
-  if (launch.length > 0 && !takesLaunch(command)) throw new UsageError(`${command.name()} takes nothing after --`);
-  if (launch[0]?.startsWith("-")) throw new UsageError(`${launch[0]} is no program; wireup's options go before --`);
-  for (const option of command.options) {
-    const name = option.attributeName();
-    const values = [command.getOptionValue(name)].flat().filter((value) => typeof value === "string");
-    // An unset shell variable leaves an empty path, or leaves the next option to be taken for the value.
-    const isEmptyPath = values.includes("") && /<(file|folder|path)>/.test(option.flags);
-    if (isEmptyPath || values.some((value) => value.startsWith("--"))) {
-      throw new UsageError(`option '${option.flags}' needs a value`);
-    }
-    if (OUTPUTS.includes(name) && values.includes("-")) {
-      throw new UsageError(`${option.long} needs a file's name; --json prints to standard output`);
-    }
-  }
-}
-
-function takesLaunch(command: CommandUnknownOpts): boolean {
-  return hasOption(command, "launcher");
 }
 
 function commandAdvice({ commands }: CommandUnknownOpts, words: readonly string[]): string {
