@@ -11,13 +11,13 @@ interface Range {
 
 /** Expands `node[01-04,7],gpu1*2` as Slurm does. Order and repeats are kept, since they decide rank placement. */
 export function expandHosts(list: string): string[] {
-  if (!/^(?:[^[\]]|\[[^[\]]+\])*$/.test(list)) throw new UsageError(`host list ${list} has unbalanced brackets`);
+  if (!/^(?:[^[\]]|\[[^[\]]+\])*$/.test(list)) throw new UsageError(`host list ${shown(list)} has unbalanced brackets`);
   const hosts: string[] = [];
   for (const [term] of list.matchAll(/(?:[^,\s[]|\[[^\]]*\])+/g)) {
-    const [, pattern = term, repeat = "1"] = /^(.+)\*(\d+)$/.exec(term) ?? [];
+    const [, pattern = term, repeat = "1"] = /^(.+)\*([1-9]\d*)$/.exec(term) ?? [];
     const pieces = pattern.split(/\[([^\]]*)\]/).map((piece, at) => (at % 2 ? parseRanges(piece, list) : piece));
     const size = pieces.reduce((product, piece) => product * sizeOf(piece), Number(repeat));
-    if (hosts.length + size > LIMITS.hosts) throw limitExceeded("hosts", `host list ${list.slice(0, 60)}`);
+    if (hosts.length + size > LIMITS.hosts) throw limitExceeded("hosts", `host list ${shown(list)}`);
     let names = [""];
     for (const piece of pieces) {
       const endings = typeof piece === "string" ? [piece] : piece.flatMap(numbersIn);
@@ -28,11 +28,16 @@ export function expandHosts(list: string): string[] {
   return hosts;
 }
 
+/** A list may be as long as a file. */
+function shown(list: string): string {
+  return list.length > 60 ? `${list.slice(0, 57)}...` : list;
+}
+
 function parseRanges(text: string, list: string): Range[] {
   return text.split(",").map((range) => {
     const [, first, last = first] = /^\s*(\d{1,15})(?:-(\d{1,15}))?\s*$/.exec(range) ?? [];
     if (first === undefined || Number(last) < Number(first)) {
-      throw new UsageError(`host list ${list} has a bad range "${range}"; write it like node[01-04,07]`);
+      throw new UsageError(`host list ${shown(list)} has a bad range "${range}"; write it like node[01-04,07]`);
     }
     return { first: Number(first), last: Number(last), width: first.length };
   });

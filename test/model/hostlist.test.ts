@@ -14,6 +14,7 @@ test.each([
 test.each([
   ["node[1-999999999]", /limit of 50,000 hosts/],
   ["a[1-999]b[1-999]", /limit of 50,000 hosts/],
+  ["node[1-999999999]*0", /limit of 50,000 hosts/],
   ["node[1-4", /unbalanced/],
   ["node[4-1]", /bad range "4-1"/],
 ])("refuses %s", (list, message) => {

@@ -35,6 +35,14 @@ test("leaves no name, address or GUID in any field", () => {
   expect(secrets.filter((secret) => text.includes(secret))).toEqual([]);
 });
 
+test("names no file in its remarks", () => {
+  const remarks = ["case/tokamak7/a.txt is empty", "cannot read case/tokamak8: permission denied"];
+  expect(anonymize({ ...frozen, remarks }, KEY).remarks).toEqual([
+    "a file is empty",
+    "cannot read a file: permission denied",
+  ]);
+});
+
 test("keeps versions, device names and the settings' meaning", () => {
   const { hosts, measurements } = anonymize(frozen, KEY);
   const [{ devices, interfaces, files, env, hostname, libraries, ofed }] = hosts;

@@ -64,6 +64,9 @@ const FORMS = {
   "lines run together": (text) => `${text.replace(/\s+/g, " ")}\n`,
   bullets: eachLine((line) => line && `- ${line}`),
   "times of a CI log": eachLine((line) => `2026-01-02T03:04:05.678Z ${line}`),
+  "times in brackets": eachLine((line) => `[2026-01-02 03:04:05] ${line}`),
+  "a mail's bold": eachLine((line) => line.replace(/^\s*(\w.*)/, "*$1*")),
+  "the prompt's own line": (text) => `ann@paste:~$ ./facts.sh ${text}`,
   "pdsh labels": eachLine((line) => `paste: ${line}`),
 };
 

@@ -196,6 +196,29 @@ mlx5_1 port 1 ==> ib1 (Down)\n`);
   ]);
 });
 
+test("two lists of interfaces for one port are a conflict", async () => {
+  const read = await hostIn("mlx5_0 port 1 ==> eth0 (Up)\nmlx5_0 port 1 ==> ens1 (Up)\n");
+  expect(read.remarks).toEqual(["conflict: ibdev2netdev gives mlx5_0:1 eth0 and ens1; the first is used"]);
+});
+
+test("rows of show_gids that come again are another host's", async () => {
+  const rows = [1, 2].map((id) => grep(showGids(sampleHost(id)), /^mlx5_1\t1\t3/));
+  const { hosts } = await readPaste(rows.join(""));
+  expect(hosts.map((one) => portsIn(one)[0].gids)).toEqual([1, 2].map((id) => [portsIn(sampleHost(id))[1].gids[3]]));
+});
+
+test("a remark beside a port's number does not hide the port", async () => {
+  const read = await hostIn("CA 'mlx4_0'\nPort 1:\nState: Active\nPort 2: <- unplugged\nState: Down\n");
+  expect(portsIn(read).map(({ state }) => state)).toEqual(["active", "down"]);
+});
+
+test("a LID does not make InfiniBand of another transport", async () => {
+  const read = await hostIn(
+    "hca_id: scif0\ntransport: SCIF (2)\nport: 1\nsm_lid: 1\nport_lid: 1000\nlink_layer: SCIF\n",
+  );
+  expect(portsIn(read)[0].linkLayer).toBe("unknown");
+});
+
 test("reads rdma link of old iproute2, and wrapped", async () => {
   const read = await hostIn(`1/1: mlx4_0/1: state ACTIVE physical_state LINK_UP
 link mlx5_0/1 subnet_prefix fe80:0000:0000:0000 lid 6 sm_lid 3 lmc 0

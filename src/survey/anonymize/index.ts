@@ -66,7 +66,9 @@ function withoutComments(text: string): string {
   return text.replace(/#(?!\s*$)[^\r\n]*/gm, "# (removed)");
 }
 
-/** Lines that were not understood may hold anything, and so may the name of their file. */
+/** Lines that were not understood may hold anything, and so may the name of a file. */
 function withoutQuotations(remark: string): string {
-  return remark.replace(/^.*: ([\d,]+ lines? not understood): .*/s, "$1");
+  return remark
+    .replace(/^.*: ([\d,]+ lines? not understood): .*/s, "$1")
+    .replace(/^.*(?= is (?:empty|a link|neither UTF-8))|(?<=^cannot read ).*(?=: )/s, "a file");
 }

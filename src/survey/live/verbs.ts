@@ -39,7 +39,7 @@ export function readVerbs(collected: Collected, devices: readonly Device[]): Ver
 }
 
 function accessTo({ root }: Collected, node: string): Access {
-  return Access.catch("missing").parse(root.text(`dev/infiniband/${node}`));
+  return Access.safeParse(root.text(`dev/infiniband/${node}`)).data ?? "missing";
 }
 
 function addDetails(device: Device, described: readonly Device[]): void {

@@ -17,6 +17,7 @@ export const ibdev2netdev: Reader = {
   fragile: /=> ?[\w.@-]*$/,
   read(lines) {
     const devices: Device[] = [];
+    const remarks: string[] = [];
     for (const line of lines) {
       const [, address, name = "", details, number, state, netdev] = LINE.exec(line) ?? [];
       const port = portIn(devices, name, Number(number));
@@ -24,10 +25,13 @@ export const ibdev2netdev: Reader = {
       port.state = portState(state);
       // Partitions and VLANs get a line each, and extend their parent's name.
       if (netdev && (port.netdev === null || port.netdev.startsWith(netdev))) port.netdev = netdev;
+      else if (netdev && !netdev.startsWith(port.netdev ?? "")) {
+        remarks.push(`conflict: ibdev2netdev gives ${name}:${number} ${port.netdev} and ${netdev}; the first is used`);
+      }
       const pci = address === undefined ? undefined : { address };
       assign(deviceIn(devices, name), { pci, firmware: firmware(capture(/ fw (\S+)/, details)) });
     }
     // A port without an interface gets no line, so this is never known to be every device.
-    return { devices };
+    return { devices, remarks };
   },
 };

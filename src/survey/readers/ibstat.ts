@@ -8,13 +8,13 @@ import { type DeviceRecord, type Fields, type RecordLayout, readRecords } from "
 const MELLANOX_OUI = 0x2c9;
 
 const KEYS =
-  "CA type|Number of ports|(?:Firmware|Hardware) version|(?:Node|System image|Port) GUID|Port \\d+|State|Physical state|Rate|Base lid|LMC|SM lid|Capability mask|Link layer";
+  "CA type|Number of ports|(?:Firmware|Hardware) version|(?:Node|System image|Port) GUID|Port \\d+(?: \\(\\w+\\))?|State|Physical state|Rate|Base lid|LMC|SM lid|Capability mask|Link layer";
 
 const LAYOUT: RecordLayout = {
   tool: "ibstat",
   // `ibstat mlx5_0 1` puts a colon after CA.
   device: /^(?:CA|iWARP RNIC):? ['"`]?(?!type\b)([\w.-]+)(?:['"`]|$| )/,
-  port: /^Port (\d{1,4}) ?:?$/,
+  port: /^Port (\d{1,4})\b/,
   deviceKey: /^(ca type|firmware version|node guid)$/,
   portKey: /^(state|physical state|rate|base lid|lmc|sm lid|capability mask|port guid|link layer)$/,
   portCountKey: "number of ports",

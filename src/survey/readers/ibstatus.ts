@@ -19,7 +19,7 @@ const LAYOUT: RecordLayout = {
 export const ibstatus: Reader = {
   name: LAYOUT.tool,
   command: /^ibstatus\b/,
-  starts: /^Infini[bB]and device \S+ port \d/,
+  starts: /^Infini[bB]and device ['"]?[\w.-]+['"]? port \d/,
   continues: new RegExp(`^(?:${KEYS}) ?:`),
   heading: LAYOUT.device,
   breaks: new RegExp(`(?<! phys|^phys) (?=(?:${KEYS}): |Infiniband device )`),

@@ -28,7 +28,7 @@ export const ibvDevinfo: Reader = {
   starts:
     /^(?:hca_id ?:|No IB devices found|Failed to get IB devices list|Failed to open device$|libibverbs: (?:Warning|Fatal))/,
   continues:
-    /^(?:[a-z][a-z0-9]*(?:_\w+)+ ?:|(?:port|state|transport|flags|[a-z ]+ caps|completion timestamp_mask) ?:|GID\[|[A-Z][A-Z0-9_]+(?: NOP)?$|(?:masked_)?log[ _]atomic|NO SUPPORT|Unknown flags|Device ports:|(?!ibv)[\w ]{1,40} not supported$|(?:maximum|core clock|tag matching|Scatter|C-VLAN|IP csum|Delay drop|vport)\b)/,
+    /^(?:[a-z][a-z0-9]*(?:_\w+)+ ?:|(?:port|state|transport|flags|[a-z ]+ caps|completion timestamp_mask) ?:|GID\[|[A-Z][A-Z0-9_]+(?: NOP)?$|NO SUPPORT|Unknown flags|Device ports:|(?!ibv)[\w ]{1,40} not supported$|(?:maximum|core clock|tag matching|(?:masked_)?log[ _](?:max )?atomic\w*|max (?:fetch|entity)|Multi-Packet|Supported (?:for|payload)|\d+ bytes|Log number|VLAN offloads|ooo_\w+|UMR fixed|Scatter|C-VLAN|IP csum|Delay drop|vport)\b)/,
   heading: LAYOUT.device,
   lostHeading: (command) => capture(/ (?:-v?d ?|--ib-dev[= ])([\w.-]+)/, command)?.replace(/^/, "hca_id: "),
   breaks: / (?=(?:[a-z][a-z0-9]*(?:_\w+)+|port|state|transport): |GID\[)/,

@@ -13,7 +13,7 @@ export const showGids: Reader = {
   command: /^show_gids\b/,
   starts: /^(?:DEV PORT INDEX GID|[\w.-]+ \d{1,4} \d{1,5} [\w*]{0,4}:[\w*]{0,4}:[\w*:.]+(?: |$))/,
   continues: /^(?:-+ -+ -+[ -]*|n_gids_found=\d+)$/,
-  heading: /^DEV PORT/,
+  heading: /^(?:DEV PORT|\S+ \d+ \d+ )/,
   breaks: / (?=[a-z][\w.-]* \d+ \d+ [0-9a-f]{4}:|n_gids_found|--- ---- )/,
   tail: /^(?:(?:[\d.]{7,15} )?v[12](?: [\w.-]+)?|(?:en|eth|bond|net|ib)[\w.-]*\d|VER DEV|DEV)$/,
   read(lines, { extent }) {
@@ -40,7 +40,6 @@ export const showGids: Reader = {
 };
 
 function addGid(port: Port, gid: Gid, columns: string): void {
-  if (port.gids.some(({ index }) => index === gid.index)) return;
   const [, version, netdev] = /(?:^| )(?:RoCE ?)?[vV]([12])(?: ([a-zA-Z][\w.-]*))?/.exec(columns) ?? [];
   // sysfs has one word for both InfiniBand and RoCE v1, but only RoCE has interfaces and IP addresses.
   const roce = version === "2" || netdev !== undefined || gidKind(gid.gid) === "ipv4";

@@ -24,7 +24,7 @@ export function deriveLinks(host: Host, functions: readonly PciFunction[] = []):
 }
 
 function derivePort(port: Port, device: Device, interfaces: readonly Interface[]): void {
-  if (port.linkLayer === "unknown") port.linkLayer = likelyLinkLayer(port, interfaces);
+  if (port.linkLayer === "unknown" && device.transport !== "other") port.linkLayer = likelyLinkLayer(port, interfaces);
   if (port.linkLayer === "infiniband") {
     for (const gid of port.gids) gid.type = "ib";
     assign(port, { guid: port.guid ?? guidEnding(gidAt(port, 0)?.gid) });

@@ -1,15 +1,16 @@
 import { stripVTControlCharacters } from "node:util";
 
 /** Anything but plain ASCII, and the characters that markup is made of. */
-const DRESSED = /[^\t -~]|[&>`{\\]|\*\*/;
-/** A bullet, or the time that a CI log puts on each line. */
-const MARGIN = /^\s*(?:[-*•] (?=\s*\w)|\d{4}-\d\d-\d\dT[\d:.]+Z )/;
+const DRESSED = /[^\t -~]|[&>`{*\\]/;
+/** A bullet, or the time that a log puts on each line. */
+const MARGIN = /^\s*(?:[-*•] (?=\s*\w)|\[?\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+Z?\]? )/;
 const QUOTING = /^(?: {0,3}(?:>|&gt;))+ ?/;
 const FRAMED = /^(?:\s*\S+: )?\|.*[|+]$/;
+const MAIL_BOLD = /^\s*\*(\w[^*]*)\*\s*$/;
 const FENCE = /^\s*```\w*\s*$/;
 /** Of HTML and Jira, and the frame of a terminal's pane. */
 const TAGS = /<\/?(?:details|summary|pre|code|p|div|b|tt)>|\{(?:code|noformat)(?::[^}]*)?\}|^\s*│|│\s*$/g;
-const ENTITIES: Record<string, string> = { lt: "<", gt: ">", amp: "&", quot: '"', "#39": "'", nbsp: " " };
+const ENTITIES: Record<string, string> = { lt: "<", gt: ">", amp: "&", quot: '"', apos: "'", "#39": "'", nbsp: " " };
 
 /** Takes off what terminals, mail programs and web pages put on a line. */
 export function undress(raw: string): string {
@@ -25,7 +26,8 @@ export function undress(raw: string): string {
     .replace(/<br ?\/?>/g, " ")
     .replace(TAGS, "")
     .replace(/`|(?<!\*)\*\*(?!\*)/g, "")
+    .replace(MAIL_BOLD, "$1")
     .replace(/\\([_#$[\]<>])/g, "$1")
-    .replace(/[‘’]/g, "'")
-    .replace(/&(lt|gt|amp|quot|#39|nbsp);/g, (_, name) => ENTITIES[name] ?? "");
+    .replace(/[‘’“”]/g, "'")
+    .replace(/&(lt|gt|amp|quot|apos|#39|nbsp);/g, (_, name) => ENTITIES[name] ?? "");
 }

@@ -36,7 +36,8 @@ const FAN_OUT_NOISE = /^(?:pdsh@\S+|clush|srun): /;
 const PROGRESS = /^clush: \d+\/\d+$/;
 export const SSH_FAILURE = /^ssh: |^(?:\S+@\S+: )?Permission denied \(|^Host key verification failed/;
 /** Where a web page ran a command, or a sentence, into the output after it. */
-const RUN_ON = /(?<=\S) (?=hca_id: |CA '[\w.-]+' CA type|Infiniband device '|DEV PORT INDEX GID)/;
+const RUN_ON =
+  /(?<=\S) (?=hca_id: |CA '[\w.-]+'(?: CA type|$)|Infiniband device '|DEV PORT INDEX GID|[\w.-]+ port \d+ ==>|link [\w.-]+\/\d+ (?:state|subnet))/;
 
 /** Splits a paste by its prompts, headings, `pdsh` labels and `clush -b` banners, a line at a time. */
 export class Transcript {
