@@ -135,3 +135,12 @@ export const readPaste = (text) => readFiles({ "paste.txt": text }, "paste.txt")
 export const hostIn = async (text) => (await readPaste(text)).hosts[0];
 export const portsIn = ({ devices }) =>
   devices.flatMap(({ name, ports }) => ports.map((port) => ({ device: name, ...port })));
+
+// Two hosts, told apart by the LIDs of their first ports.
+export const [one, two] = [ibstat(sampleHost(1)), ibstat(sampleHost(2))];
+export const lids = ({ hosts }) => hosts.map((host) => [host.name, portsIn(host)[0]?.lid]);
+export const BOTH = [
+  ["node1", 116],
+  ["node2", 132],
+];
+export const banner = (hosts) => `---------------\n${hosts}\n---------------\n`;

@@ -1,7 +1,7 @@
 // What a typed command line says about the output below it.
 import { READERS } from "../readers/index.js";
 
-export interface Step {
+interface Step {
   /** Without `sudo`, `ssh`, the program's folder and any pipe. */
   text: string;
   /** It shows only some of what it could, as through `grep`, or with arguments that only its shell knew. */

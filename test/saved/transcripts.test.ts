@@ -1,0 +1,164 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { wireup } from "../support/cli.js";
+import {
+  BOTH,
+  banner,
+  folderOf,
+  hostIn,
+  ibvDevinfo,
+  ipAddr,
+  lids,
+  one,
+  portsIn,
+  readFiles,
+  readPaste,
+  sampleHost,
+  two,
+} from "./samples.js";
+
+const labelled = (label, text) =>
+  text
+    .trimEnd()
+    .split("\n")
+    .map((line) => `${label}: ${line}\n`);
+
+describe("hosts in one text", () => {
+  test.each([
+    ["bash prompts", `[root@node1 ~]# ibstat\n${one}(env) ann@node2.site:~/a b$ sudo /usr/sbin/ibstat\n${two}`],
+    ["SUSE and bare prompts", `node1:~ # ibstat\n${one}node2$ ibstat\n${two}`],
+    ["ssh", `ann@login:~$ ssh node1 ibstat\n${one}ann@login:~$ ssh -q root@node2 'ibstat'\n${two}`],
+    ["headings", `=== node1 ===\n${one}\nOn node2:\n\`\`\`\n$ ibstat\n${two}\`\`\`\n`],
+    [
+      "interleaved pdsh",
+      labelled("node1", one)
+        .map((line, at) => line + labelled("node2", two)[at])
+        .join(""),
+    ],
+    ["Ansible", `node1 | CHANGED | rc=0 >>\n${one}node2 | CHANGED | rc=0 >>\n${two}`],
+    ["pssh", `[1] 09:30:00 [SUCCESS] node1\n${one}[2] 09:30:01 [SUCCESS] node2\n${two}`],
+    ["clush -b", `$ clush -b -w node[1-2] ibstat\n${banner("node1")}${one}${banner("node2")}${two}`],
+  ])("are told apart by %s", async (_, text) => {
+    const cluster = await readPaste(text);
+    expect(lids(cluster)).toEqual(BOTH);
+    expect(cluster.hosts.flatMap(({ remarks = [] }) => remarks)).toEqual([]);
+  });
+
+  test("are told apart by their GUIDs where nothing else does", async () => {
+    expect(lids(await readPaste(one + two))).toEqual([
+      ["paste", 116],
+      ["paste-2", 132],
+    ]);
+  });
+
+  test("are told apart by their LIDs where the GUIDs were blanked out", async () => {
+    const { hosts } = await readPaste((one + two).replace(/0x\w+/g, "0xXXXX"));
+    expect(hosts.map((host) => portsIn(host)[0].lid)).toEqual([116, 132]);
+  });
+
+  const [ip1, ip2] = [1, 2].map((id) => ipAddr(sampleHost(id)).replaceAll(":53:01", `:53:0${id}`));
+  const [verbs1, verbs2] = [1, 2].map((id) => ibvDevinfo(sampleHost(id)));
+  const [low, high] = [64, 4096].map((kib) => `max locked memory (kbytes, -l) ${kib}\n`);
+
+  test.each([
+    ["host by host", [low, ip1, one, verbs1, high, ip2, two, verbs2]],
+    ["tool by tool", [one, two, low, ip1, ip2, high, verbs1, verbs2]],
+    ["in changing order", [low, one, ip1, high, two, ip2, verbs2, verbs1]],
+  ])("each get their own output when pasted %s without names", async (_, outputs) => {
+    const { hosts } = await readPaste(outputs.join(""));
+    expect(hosts.map((host) => [portsIn(host)[0].lid, host.limits.memlockBytes / 1024, host.remarks])).toEqual([
+      [116, 64, undefined],
+      [132, 4096, undefined],
+    ]);
+    expect(hosts.map(({ interfaces }) => interfaces.at(-1).addresses)).toEqual(
+      [1, 2].map((id) => sampleHost(id).interfaces.at(-1).addresses),
+    );
+  });
+
+  test.each(["[RANK] ", "[1,RANK]<stdout>:"])("may be ranks behind %s", async (label) => {
+    const ranks = [one, two].map((text, rank) => text.replace(/^.+/gm, `${label.replace("RANK", rank)}$&`));
+    expect(lids(await readPaste(ranks.join("")))).toEqual([
+      ["task0", 116],
+      ["task1", 132],
+    ]);
+  });
+
+  test.each(["ann@example.org> wrote:", "### H100", "Ubuntu22.04:", "cx7:"])("are not named by %s", async (line) => {
+    expect(lids(await readPaste(`${line}\n${one}`))).toEqual([["paste", 116]]);
+  });
+
+  test("share folded output, and may be unreachable", async () => {
+    const text = `$ clush -ab 'ulimit -l'\n${banner("n[08-10] (3)")}64\nn11: ssh: connect to host n11 port 22: No route to host\n`;
+    const { hosts } = await readPaste(text);
+    expect(hosts.map(({ name, limits }) => [name, limits?.memlockBytes])).toEqual([
+      ["n08", 65536],
+      ["n09", 65536],
+      ["n10", 65536],
+      ["n11", undefined],
+    ]);
+    expect(hosts[3].unreachable).toMatch(/No route/);
+  });
+
+  test("may have refused the login", async () => {
+    const { hosts } = await readPaste(`${labelled("n1", one).join("")}n2: ann@n2: Permission denied (publickey).\n`);
+    expect(hosts[1]).toMatchObject({ name: "n2", unreachable: expect.stringContaining("Permission denied") });
+  });
+
+  test("one host is named after its file, unless that is no host's name", async () => {
+    const text = `root@box:~# ibstat\n${one}`;
+    expect((await readFiles({ "gpu07.txt": text }, "gpu07.txt")).hosts).toMatchObject([
+      { name: "gpu07", hostname: "box" },
+    ]);
+    expect((await hostIn(text)).name).toBe("box");
+  });
+
+  test("may be runs of the collector", async () => {
+    const run = (name) => `\n@wireup-survey 1\n@wireup files\nproc/sys/kernel/hostname:${name}\n@wireup-end\n`;
+    const names = async (text) =>
+      (await readPaste(text)).hosts.map(({ name, collectedVia }) => `${name} ${collectedVia}`);
+    expect((await readPaste(labelled("n1", run("a1")).join(""))).remarks).toBeUndefined();
+    expect(await names(`motd${run("a1")}${run("a2")}`)).toEqual(["a1 script", "a2 script"]);
+    expect(await names([...labelled("n1", run("a1")), ...labelled("n2", run("a2"))].join(""))).toEqual([
+      "n1 script",
+      "n2 script",
+    ]);
+    expect(await names([...labelled(" 9", run("a1")), ...labelled("10", run("a2"))].join(""))).toEqual([
+      "a1 script",
+      "a2 script",
+    ]);
+    expect(await names(banner("n1") + run("a1") + banner("n2") + run("a2"))).toEqual(["n1 script", "n2 script"]);
+  });
+});
+
+test("names the text that it does not understand", async () => {
+  const { remarks } = await hostIn(`Hello all,\n${one.replace("\tPort 1:", "any idea?\n\tPort 1:")}`);
+  expect(remarks).toEqual(['paste.txt: 2 lines not understood: "Hello all,", "any idea?"']);
+});
+
+test("reads a file of sysfs shown with cat", async () => {
+  const read = await hostIn("$ cat /sys/class/infiniband/mlx5_0/ports/1/rate\n25 Gb/sec (1X EDR)\n");
+  expect(portsIn(read)).toMatchObject([{ device: "mlx5_0", rateGbps: 25, lanes: 1 }]);
+});
+
+test("reads a settings file shown with cat, and sysfs shown with grep", async () => {
+  const read = await hostIn(`$ cat ~/.nccl.conf\n# a comment\nNCCL_IB_HCA=mlx5\n$ grep -r . /sys/class/infiniband/
+/sys/class/infiniband/mlx5_0/ports/1/state:1: DOWN\n`);
+  expect(read.files).toEqual([
+    { name: "nccl.conf", path: "~/.nccl.conf", scope: "user", text: "# a comment\nNCCL_IB_HCA=mlx5\n" },
+  ]);
+  expect(portsIn(read)).toMatchObject([{ device: "mlx5_0", state: "down" }]);
+});
+
+test("the command reads standard input, and says what to run when nothing is usable", () => {
+  expect(lids(wireup(["survey", "--from", "-", "--json"], { input: one }).json())).toEqual([["stdin", 116]]);
+  const path = join(folderOf({}), "mail.txt");
+  writeFileSync(path, "It hangs.\n");
+  expect(wireup(["survey", "--from", path])).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/^wireup: nothing usable .*ibv_devinfo -v.*\n$/),
+  });
+  expect(wireup(["survey", "--from", `${path}2`]).stderr).toBe(
+    `wireup: cannot read ${path}2: no such file or directory\n`,
+  );
+});
