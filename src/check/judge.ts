@@ -76,7 +76,7 @@ export function judge(subject: Case, changes?: Changes): Judgement {
   const findings = byStack.flatMap((outcome, at) =>
     at === 0 ? outcome.findings : outcome.findings.map(asSideChannel),
   );
-  findings.push(...judgeVariables(contexts, unique(byStack.flatMap(({ layers }) => layers))));
+  findings.push(...judgeVariables(contexts, unique(byStack.flatMap(({ layers }) => layers)), findings));
   const relevant = isOnOneHost(job, subject) ? findings.map(withinOneHost) : findings;
   return {
     byStack,

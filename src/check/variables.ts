@@ -13,20 +13,27 @@ import { checkVariables } from "../stacks/variables/index.js";
 const BUILD_VARIABLES = /_(HOME|ROOT|DIR|PATH|PREFIX|VERSION|VER|BIN|LIB|LIBS|LIBDIR|INC|INCLUDE|CC|CXX|FC|F77|F90)$/;
 
 /** Settings that do not do what they were meant to: wrong names and values, and those that never reach the ranks. */
-export function judgeVariables(contexts: readonly RankContext[], stacks: readonly StackName[]): Finding[] {
+export function judgeVariables(
+  contexts: readonly RankContext[],
+  stacks: readonly StackName[],
+  earlier: readonly Finding[],
+): Finding[] {
   const [first] = contexts;
   if (!first) return [];
   // A version that is only assumed cannot show that a name is too new or gone.
   const versions = new Map(stacks.map((stack) => [stack, first.library(stack)?.version ?? ""]));
+  // A stack that has itself reported a setting as idle has said more than a table of names can.
+  const reported = new Set(earlier.flatMap(({ cause, evidence }) => (cause === "unknown-variable" ? evidence : [])));
   const alike = [...groupBy(contexts, ({ env }) => env).values()].flatMap((same) => [
     ...groupBy(same, ({ files }) => files).values(),
   ]);
   const faults = alike.flatMap((members) => {
     const [sample = first] = members;
     const settings = stacks.flatMap((stack) => [...STACKS[stack].settings(sample).values()]);
-    return checkVariables(settings, versions).flatMap((fault) =>
-      members.map(({ host }) => ({ host: host.name, fault })),
-    );
+    return checkVariables(
+      settings.filter((setting) => !reported.has(describeSetting(setting))),
+      versions,
+    ).flatMap((fault) => members.map(({ host }) => ({ host: host.name, fault })));
   });
   return [...mergeFaults(faults), ...unforwarded(first.job, contexts, stacks)];
 }

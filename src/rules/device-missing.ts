@@ -1,3 +1,4 @@
+import type { Host } from "../model/cluster.js";
 import type { Fault } from "../model/finding.js";
 import { portsOf } from "../model/ports.js";
 import type { Prediction } from "../model/prediction.js";
@@ -27,25 +28,28 @@ function unmatchedNames({
   filter,
   unmatched = [],
 }: Prediction): Omit<Fault, "severity" | "consequence"> | undefined {
-  if (!filter || unmatched.length === 0) return undefined;
+  const [first] = unmatched;
+  if (!filter || first === undefined) return undefined;
   const names = portsOf(host).map(({ name }) => name);
-  const lacksPort = unmatched.every((entry) => host.devices.some(({ name }) => name === entry));
+  const isMendable = unmatched.every((entry) => portMeantBy(host, entry));
+  const mended = filter.value.replace(
+    /[^=,]+/g,
+    (entry) => (unmatched.includes(entry) && portMeantBy(host, entry)) || entry,
+  );
   return {
     cause: "device-missing",
     message: `${filter.name} names ${listSome(unmatched)}, which ${unmatched.length === 1 ? "matches" : "match"} nothing there.`,
     evidence: [describeSetting(filter), `ports: ${listSome(names, 12)}`],
-    fix: lacksPort
-      ? `This version needs the port number too, as in ${unmatched[0]}:1.`
+    fix: isMendable
+      ? `Give the device with its port number: ${portMeantBy(host, first)} for ${first}.`
       : "Name the ports that these hosts have. `wireup plan` works out the list for each host.",
-    settings: lacksPort ? { [filter.name]: withPortNumbers(filter.value, names) } : undefined,
+    settings: isMendable ? { [filter.name]: mended } : undefined,
     ports: unmatched,
     blame: "job",
   };
 }
 
-function withPortNumbers(list: string, ports: readonly string[]): string {
-  return list
-    .split(",")
-    .map((entry) => ports.find((port) => port.startsWith(`${entry}:`)) ?? entry)
-    .join(",");
+/** People write a bare device name, or the name of its interface, where the library wants a port. */
+function portMeantBy(host: Host, entry: string): string | undefined {
+  return portsOf(host).find(({ device, port }) => device.name === entry || port.netdev === entry)?.name;
 }

@@ -54,7 +54,9 @@ function compareTaken(fabric: Fabric, a: Prediction, b: Prediction): Comparison<
   });
   if (a.pairing === "reachable") return anyPairMeets(lanes, judge);
   const result = everyPositionMeets(lanes, judge);
-  const mayRefuse = typeof result === "object" && a.testsRoutes && result.ours.place.port.linkLayer === "ethernet";
+  if (typeof result !== "object") return surplusPair(a, b, judge) ?? result;
+  if (isInLesserGroup(lanes, result)) return merelyLikely(result);
+  const mayRefuse = a.testsRoutes && result.ours.place.port.linkLayer === "ethernet";
   const refusal = mayRefuse ? anyPairMeets(lanes, judge) : undefined;
   // With a rail lost, the route test finds the one that is left. Equal numbers of ports still pair in order.
   if (refusal === "agree" && a.taken.length !== b.taken.length) return refusal;
@@ -66,6 +68,26 @@ function verdictByAddress(fabric: Fabric, ours: HostPort, theirs: HostPort): Ver
   const verdict = fabric.verdict(ours, theirs);
   if (ours.port.linkLayer !== "infiniband" || isApart(verdict)) return verdict;
   return isApart(ipVerdict(fabric.attachment(ours), fabric.attachment(theirs))) ? OTHER_IPOIB_SUBNET : verdict;
+}
+
+function merelyLikely(conflict: Conflict): Conflict {
+  return { ...conflict, verdict: { reach: "unknown", leaning: "different", why: conflict.verdict.why } };
+}
+
+/** Such as two storage ports beside eight rails, which a library that takes only its best ports may never touch. */
+function isInLesserGroup(lanes: Lanes[], { ours }: Conflict): boolean {
+  const width = ([left, right]: Lanes): number => Math.max(left.length, right.length);
+  const own = lanes.find(([left]) => left.includes(ours));
+  return own !== undefined && lanes.some((other) => width(other) > width(own));
+}
+
+/** A library that must be told to keep its rails apart uses every port, also toward a peer that has fewer. */
+function surplusPair(a: Prediction, b: Prediction, judge: Judge): Conflict | undefined {
+  if (!a.keepRailsApart || a.taken.length === b.taken.length) return undefined;
+  const [ours, theirs] = [a.taken.at(-1), b.taken.at(-1)];
+  if (!ours || !theirs || ours.place.port.linkLayer !== theirs.place.port.linkLayer) return undefined;
+  const pair = judge(ours, theirs);
+  return isApart(pair.verdict) ? merelyLikely(pair) : undefined;
 }
 
 function everyPositionMeets(lanes: Lanes[], judge: Judge): Comparison<Conflict> {

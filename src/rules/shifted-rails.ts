@@ -8,6 +8,8 @@ export interface Side {
   hosts: readonly [Prediction, ...Prediction[]];
   peer: Prediction;
   peerPort: HostPort;
+  /** The library is sure to pair the two, and they are sure not to meet. */
+  certain: boolean;
 }
 
 /**
@@ -26,7 +28,8 @@ export function causesOfShift(scene: Scene, side: Side, earlier: readonly Findin
     // That a smaller MTU crosses the rails was run with UCX 1.13. That a lower rate does is only likely.
     if (isDemoted && cause === "link-degraded") return finding;
     const isCause = (isDemoted && cause === "mtu-mismatch") || ports.some((port) => lost.includes(port));
-    return isCause ? { ...finding, hosts, severity: "error", consequence } : [];
+    if (!isCause) return [];
+    return side.certain ? { ...finding, hosts, severity: "error", consequence } : finding;
   });
 }
 

@@ -9,29 +9,40 @@ import { type Conflict, crossedPair } from "./pairs.js";
 import { hostNames, type Rule, type Scene } from "./scene.js";
 import { causesOfShift } from "./shifted-rails.js";
 
+type Sides = OddOnes<Prediction, Conflict>["conflicts"][number];
+
 /** Ports that the library pairs cannot meet: other networks, or other link layers. */
 export const subnetMismatch: Rule = (scene, earlier) => {
   if (earlier.some(({ cause, severity }) => cause === "dapl-provider-mismatch" && severity === "error")) return [];
-  const found = scene.unpairable;
-  if (!found) return crossedRails(scene);
+  const { conflicts = [], odd = [] } = scene.unpairable ?? {};
   const findings: Finding[] = [];
-  const plain = found.conflicts.filter((sides) => {
+  const plain: Sides[] = [];
+  for (const sides of conflicts) {
     const causes = deeperCauses(scene, sides, earlier);
     findings.push(...causes);
-    return causes.length === 0 && !differInGid(sides.conflict);
-  });
-  const [first] = plain;
-  if (!first) return findings;
-  const hostsByLine = new Map<string, string[]>();
-  for (const { members, peers, conflict } of plain) {
-    for (const host of hostNames(members)) append(hostsByLine, takes(scene, conflict.ours), host);
-    if (!hostsByLine.has(takes(scene, conflict.theirs)))
-      hostsByLine.set(takes(scene, conflict.theirs), hostNames(peers));
+    if (causes.length === 0 && !differInGid(sides.conflict)) plain.push(sides);
   }
-  const noMajority = found.odd[0] === first.peers[0];
-  const hosts = hostNames([...(noMajority ? first.peers : []), ...plain.flatMap(({ members }) => members)]);
-  return [...findings, { ...mismatch(scene, first.members[0], first.conflict, evidenceByHosts(hostsByLine)), hosts }];
+  // A conflict that is only likely must not stand for a certain one, nor hide crossed rails.
+  const lead = plain.find(isCertain) ?? plain[0];
+  if (lead) findings.push(unmetPorts(scene, lead, plain, odd));
+  return conflicts.some(isCertain) ? findings : [...findings, ...crossedRails(scene)];
 };
+
+function isCertain({ conflict }: Sides): boolean {
+  return conflict.verdict.reach === "different";
+}
+
+function unmetPorts(scene: Scene, lead: Sides, all: readonly Sides[], odd: readonly Prediction[]): Finding {
+  const hostsByLine = new Map<string, string[]>();
+  for (const { members, peers, conflict } of all) {
+    for (const host of hostNames(members)) append(hostsByLine, takes(scene, conflict.ours), host);
+    const peersLine = takes(scene, conflict.theirs);
+    if (!hostsByLine.has(peersLine)) hostsByLine.set(peersLine, hostNames(peers));
+  }
+  const hasMajority = !odd.includes(lead.peers[0]);
+  const hosts = hostNames([...(hasMajority ? [] : lead.peers), ...all.flatMap(({ members }) => members)]);
+  return { ...mismatch(scene, lead.members[0], lead.conflict, evidenceByHosts(hostsByLine)), hosts };
+}
 
 function takes({ fabric }: Scene, { place }: TakenPort): string {
   return `${place.name} is on ${fabric.describe(place)}`;
@@ -66,16 +77,13 @@ function consequenceOf({ alone }: Scene, { peerFallback }: Prediction, refused: 
   return peerFallback ? "These hosts talk over TCP." : "The job stops when these hosts first talk.";
 }
 
-function deeperCauses(
-  scene: Scene,
-  { members, peers, conflict }: OddOnes<Prediction, Conflict>["conflicts"][number],
-  earlier: readonly Finding[],
-): Finding[] {
+function deeperCauses(scene: Scene, { members, peers, conflict }: Sides, earlier: readonly Finding[]): Finding[] {
   const { ours, theirs, verdict, refused } = conflict;
-  if (scene.alone || verdict.reach !== "different" || (refused && members[0].peerFallback)) return [];
+  if (scene.alone || (refused && members[0].peerFallback)) return [];
+  const certain = verdict.reach === "different";
   return [
-    ...causesOfShift(scene, { hosts: members, peer: peers[0], peerPort: theirs.place }, earlier),
-    ...causesOfShift(scene, { hosts: peers, peer: members[0], peerPort: ours.place }, earlier),
+    ...causesOfShift(scene, { hosts: members, peer: peers[0], peerPort: theirs.place, certain }, earlier),
+    ...causesOfShift(scene, { hosts: peers, peer: members[0], peerPort: ours.place, certain }, earlier),
   ];
 }
 

@@ -180,6 +180,13 @@ const RULES = {
       {},
       [],
     ],
+    [
+      "rails that NCCL is told to cross, one of them down on a host",
+      roce({ rails: 2, odd: onPort(down, 1) }),
+      NCCL,
+      { NCCL_CROSS_NIC: "1" },
+      ["error subnet-mismatch node1,node2", "warning port-down node3"],
+    ],
     ["rails kept apart", roce({ rails: 2 }), NCCL, APART, []],
     ["routed rails", routedRoce({ rails: 2 }), NCCL, APART, []],
     ["swapped names on one fabric", infiniband({ rails: 2, odd: swapNames }), NCCL, {}, []],

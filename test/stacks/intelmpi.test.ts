@@ -71,3 +71,7 @@ test("a small FI_UNIVERSE_SIZE does not make verbs fit a small completion queue,
 test.each(["shm:ofi", "ofi", "ofi:ofi"])("I_MPI_FABRICS=%s is not a retired fabric", (I_MPI_FABRICS) => {
   expect(intel(mellanox, { I_MPI_FABRICS }).findings).toEqual([]);
 });
+
+test("a plan does not change the provider to silence a retired variable", () => {
+  expect(intel(mellanox, { I_MPI_DAPL_PROVIDER: "ofa-v2-ib0" }).planned().plan.env).toEqual({});
+});

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { alarms, checked, notes, taken } from "../support/check.js";
+import { alarms, checked, notes, planned, taken } from "../support/check.js";
 import { fit, infiniband, onDevice, onHost, roce, shiftGids, swapNames } from "../support/clusters.js";
 import { roceAdapter, settingsFile } from "../support/hosts.js";
 
@@ -100,4 +100,17 @@ test.each([
     );
   };
   expect(alarms(checked(infiniband({ each }), "nccl"))).toEqual(expected);
+});
+
+test("a host with fewer of the isolated rails is a likely fault, so a plan leaves all hosts the same ones", () => {
+  const apart = { NCCL_CROSS_NIC: "0" };
+  const narrower = roce({ rails: 2, odd: onHost({ env: { NCCL_IB_HCA: "=mlx5_0" } }) });
+  expect(alarms(checked(narrower, "nccl", apart))).toEqual(["warning subnet-mismatch node3"]);
+  const swapped = roce({ rails: 2, odd: swapNames });
+  const changes = planned(swapped, "nccl", apart);
+  expect(taken(checked(swapped, "nccl", apart, { changes }))).toEqual(["mlx5_0:1", "mlx5_0:1", "mlx5_1:1"]);
+});
+
+test("an interface in NCCL_IB_HCA is mended to its port", () => {
+  expect(planned(infiniband({ rails: 2 }), "nccl", { NCCL_IB_HCA: "=ib1" }).env).toEqual({ NCCL_IB_HCA: "=mlx5_1:1" });
 });

@@ -101,3 +101,8 @@ test("a GPU transport takes UCX over TCP through the gate", () => {
   const env = { UCX_TLS: "tcp,cuda,sm", ...mca({ pml: "ucx" }) };
   expect(alarms(checked(infiniband(), "openmpi@5.0.6", env))).toEqual([`warning tcp-fallback ${ALL}`]);
 });
+
+test("an adapter that UCX can drive is given to UCX, and not to openib", () => {
+  expect(alarms(checked(broadcom, "openmpi@4.1.4"))).toEqual([`warning tcp-fallback ${ALL}`]);
+  expect(planned(broadcom, "openmpi@4.1.4").env).toEqual(mca({ pml: "ucx" }));
+});

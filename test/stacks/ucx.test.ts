@@ -152,3 +152,11 @@ test("UCX_IB_PKEY must be in each host's table, and lack the membership bit", ()
   expect(alarms(checked(infiniband(), "ucx@1.15", env("0x7fff")))).toEqual([]);
   expect(planned(infiniband(), "ucx@1.15", env("0xffff")).env).toEqual({ UCX_IB_PKEY: "0x7fff" });
 });
+
+test("a storage port that is down beside many rails is no error, although the other then pairs wrongly", () => {
+  const each = (made, id) => {
+    for (const slot of [4, 5]) fit(made, roceAdapter(id, slot));
+  };
+  const hosts = infiniband({ rails: 4, each, odd: onPort({ state: "down" }, 4) });
+  expect(alarms(checked(hosts, "ucx@1.15"))).toEqual(["warning port-down node3"]);
+});

@@ -1,11 +1,7 @@
 // Whole jobs: what `check` says, and which ports the hosts take under the plan.
 import { expect, test } from "vitest";
-import { check } from "../../src/check/check.js";
-import { bareJob } from "../../src/model/job.js";
-import { parseStackSpec } from "../../src/model/stack-spec.js";
-import { plan } from "../../src/plan/plan.js";
+import { checked, planned } from "../support/check.js";
 import { cluster, host, ibAdapter, roceAdapter, settingsFile } from "../support/hosts.js";
-import { settingsOf } from "../support/outcomes.js";
 
 const CM = { MV2_USE_RDMA_CM: "1" };
 const TWO_RAILS = { MV2_NUM_HCAS: "2" };
@@ -29,11 +25,9 @@ const byDevice = () => entry("a", "libdaploscm.so.2", "mlx5_0 1") + entry("b", "
 
 function run(stack, env, build) {
   const hosts = cluster(3, build);
-  const settings = [...settingsOf(env).values()].map((setting) => ({ ...setting, reach: "all" }));
-  const job = { ...bareJob(), launcher: "hydra", ranks: 12, ranksPerHost: 4, settings };
-  const stacks = [parseStackSpec(stack)];
-  const changes = plan(hosts, job, { stacks });
-  return { before: check(hosts, job, { stacks }), changes, after: check(hosts, job, { stacks, changes }) };
+  const job = { launcher: "hydra", ranks: 12, ranksPerHost: 4 };
+  const changes = planned(hosts, stack, env, job);
+  return { before: checked(hosts, stack, env, job), changes, after: checked(hosts, stack, env, { ...job, changes }) };
 }
 
 const accusations = ({ findings }) =>
@@ -120,7 +114,7 @@ test.each([
   ["openmpi@1.8.8", OPENIB, odd(dual, swapped), ["subnet-mismatch node3"], ["mlx5_1:1"]],
 ])("%#: %s under %o is found out and mended", (stack, env, build, causes, ports) => {
   const { before, after } = run(stack, env, build);
-  expect(accusations(before)).toEqual(expect.arrayContaining(causes));
+  expect([...new Set(accusations(before))]).toEqual(causes);
   expect([accusations(after), after.selections[2].ports]).toEqual([[], ports]);
 });
 

@@ -36,7 +36,12 @@ export function predictOverOfi(context: RankContext, flavour: Flavour, builtFor:
   });
   if (!contested || prediction.transport !== "rdma") return prediction;
   const reason = `the sockets provider may outscore ${providerIn(prediction.path)}; FI_PROVIDER settles it`;
-  return { ...prediction, transport: "unknown", reason };
+  return {
+    ...prediction,
+    transport: "unknown",
+    reason,
+    assumptions: [...prediction.assumptions, `The choice of provider: ${reason}.`],
+  };
 }
 
 function chooseNics(ports: HostPort[], context: RankContext, flavour: Flavour): NicChoice {

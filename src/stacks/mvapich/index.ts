@@ -1,20 +1,24 @@
 // MVAPICH 3 and 4 are MPICH's ch4 device. The verbs channel of MVAPICH2, and its choice of adapters, are gone.
-import type { Fault } from "../../model/finding.js";
-import { describeSetting } from "../../model/setting.js";
+import type { EnvChanges, Fault } from "../../model/finding.js";
+import { portsOf, works } from "../../model/ports.js";
+import { describeSetting, type Setting } from "../../model/setting.js";
 import { byVersion } from "../../model/version.js";
 import { MPICH_PREFIXES } from "../mpich/cvars.js";
 import { mpichFamily } from "../mpich/family.js";
 import { pick } from "../settings.js";
-import type { RankContext, Stack } from "../stack.js";
+import type { HostOutcome, Stack } from "../stack.js";
 
-const mvapichBehaviour = byVersion<{ base: string; sizesUniverse: boolean; parsedOnly: string[] }>([
+const ADAPTER_LISTS = ["MVP_IBA_HCA", "MV2_IBA_HCA"];
+
+/** From mvp_cvars.c of 3.0rc and README.envvar of 4.0. */
+const mvapichBehaviour = byVersion<{ base: string; sizesUniverse: boolean; ignored: string[] }>([
   {
     since: "3.0",
     base: "3.4.3",
     sizesUniverse: false,
-    parsedOnly: ["MVP_IBA_HCA", "MV2_IBA_HCA", "MVP_NUM_HCAS", "MV2_NUM_HCAS"],
+    ignored: [...ADAPTER_LISTS, "MVP_NUM_HCAS", "MV2_NUM_HCAS"],
   },
-  { since: "4.0", base: "4.3.0", sizesUniverse: true, parsedOnly: [] },
+  { since: "4.0", base: "4.3.0", sizesUniverse: true, ignored: ADAPTER_LISTS },
 ]);
 
 const family = mpichFamily({
@@ -29,19 +33,30 @@ export const mvapich: Stack = {
   versions: { oldest: "3.0", newest: "4.1", usual: "4.1" },
   predict(context) {
     const prediction = family.predict(context);
-    return { ...prediction, faults: [...prediction.faults, ...parsedOnly(context)] };
+    return { ...prediction, faults: [...prediction.faults, ...ignoredChoices({ context, prediction })] };
   },
 };
 
-/** Names that the library still accepts, so that a check of names passes them, but that only the old channel used. */
-function parsedOnly({ env, version }: RankContext): Fault[] {
-  return pick(env, mvapichBehaviour(version("mvapich")).parsedOnly).map((setting) => ({
+/** Settings with which MVAPICH2 chose its adapters. MVAPICH 3 still parses them, so that a check of names passes them. */
+function ignoredChoices(outcome: HostOutcome): Fault[] {
+  const version = outcome.context.version("mvapich");
+  return pick(outcome.context.env, mvapichBehaviour(version).ignored).map((setting) => ({
     cause: "unknown-variable",
-    severity: "warning",
-    message: `MVAPICH 3 accepts ${setting.name} but does not act on it.`,
+    severity: setting.source === "host" ? "note" : "warning",
+    message: `MVAPICH ${version} does not act on ${setting.name}.`,
     evidence: [describeSetting(setting)],
     consequence: "UCX or libfabric chooses the adapters by itself.",
     fix: "Name the ports in UCX_NET_DEVICES (ch4:ucx) or FI_VERBS_DEVICE_NAME (ch4:ofi).",
+    settings: inLayerBelow(outcome, setting),
     blame: "job",
   }));
+}
+
+/** The same choice of adapters, in the settings of the layer that now makes it. */
+function inLayerBelow(outcome: HostOutcome, { name, value }: Setting): EnvChanges | undefined {
+  const ports = portsOf(outcome.context.host).filter(
+    (place) => value.split(":").includes(place.device.name) && works(place),
+  );
+  const [steering] = ports.length > 0 ? family.steer(outcome, ports) : [];
+  return steering && { [name]: null, ...steering.env };
 }

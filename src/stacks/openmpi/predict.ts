@@ -78,7 +78,8 @@ function afterRdmaFails(
     ({ remedy, prediction }) => remedy && (prediction?.transport === "rdma" || prediction?.rdmaSettings),
   )?.remedy;
   // Whether openib could stand in is beside the point when a setting is what kept UCX off the ports.
-  const standIn = withdrawn && isKeptOffBySetting(withdrawn) ? undefined : ob1;
+  const ucxWouldDo = (remedy && !btl.names("openib")) || (withdrawn && isKeptOffBySetting(withdrawn));
+  const standIn = ucxWouldDo ? undefined : ob1;
   return predicted(host, {
     rejected: rejectAll(host, refusal),
     ...ob1,

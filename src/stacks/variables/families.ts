@@ -35,6 +35,7 @@ const NCCL_FOREIGN = [
   /^(MSCCL|RCCL|CTRAN|NCCLX|TESTS?|PACKAGE|WORK|DISABLE|ENABLE|HOSTNAME|IGNORE)(_|$)/, // forks, tests and images
 ];
 
+/** docs/stacks-variables.md says where the tables of names come from, and how to add a release. */
 export const FAMILIES: readonly Family[] = [
   {
     prefix: "MV2_",

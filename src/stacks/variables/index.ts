@@ -18,7 +18,7 @@ export function checkVariables(settings: Iterable<Setting>, stacks: ReadonlyMap<
   return [...byName.values()].flatMap((setting) => {
     const own = inUse.find(({ family }) => setting.name.startsWith(family.prefix));
     const verdict = judge(setting.name, own, inUse);
-    if (verdict) return nameFault(setting, verdict, byName.has(verdict.meant ?? ""));
+    if (verdict) return nameFault(setting, verdict, isMeantSet(verdict, byName));
     return (own && misreadValue(setting, STACK_TITLES[own.family.stack])) ?? [];
   });
 }
@@ -28,6 +28,12 @@ function judge(name: string, own: FamilyInUse | undefined, inUse: FamilyInUse[])
   if (!own && mvapich && name.startsWith("MV2_")) return judgeFormerPrefix(name, mvapich);
   const misplaced = inUse.map((other) => judgePrefix(name, other)).find(Boolean);
   return misplaced ?? (own && judgeName(name, own));
+}
+
+/** A plan may set the successor for reasons of its own, which does not carry out what the old name asked for. */
+function isMeantSet({ meant = "", sameValue }: Verdict, settings: ReadonlyMap<string, Setting>): boolean {
+  const successor = settings.get(meant);
+  return successor !== undefined && (sameValue === true || successor.source !== "plan");
 }
 
 const MESSAGES: Record<Verdict["kind"], (name: string, verdict: Verdict) => string> = {
