@@ -1,5 +1,5 @@
 import type { Choice, Selection, StackInUse } from "../model/check-report.js";
-import { commonest, groupBy, unique } from "../model/collections.js";
+import { commonest, groupBy } from "../model/collections.js";
 import type { Prediction } from "../model/prediction.js";
 import { describeSetting } from "../model/setting.js";
 import { compareVersions } from "../model/version.js";
@@ -8,13 +8,15 @@ import type { Stack } from "../stacks/stack.js";
 import type { Case, Judgement } from "./judge.js";
 
 export function selectionsOf({ placed, unseen }: Case, { byStack }: Judgement): Selection[] {
-  const [lead = [], ...others] = byStack.map(({ predictions }) => predictions);
+  const [lead] = byStack;
   const selections = new Map(
-    lead.map((prediction, at): [string, Selection] => {
+    lead?.predictions.map((prediction, at): [string, Selection] => {
       const host = prediction.host.name;
-      if (byStack[0]?.stranded.has(prediction)) return [host, { host, transport: "tcp", ports: [] }];
-      const taken = [prediction, ...others.map((predictions) => predictions[at])].flatMap((each) => each?.taken ?? []);
-      return [host, { host, transport: prediction.transport, ports: unique(taken.map(({ place }) => place.name)) }];
+      if (lead.stranded.has(prediction)) return [host, { host, transport: "tcp", ports: [] }];
+      const ports = new Set<string>();
+      for (const { predictions } of byStack)
+        for (const { place } of predictions[at]?.taken ?? []) ports.add(place.name);
+      return [host, { host, transport: prediction.transport, ports: [...ports] }];
     }),
   );
   const names = [...[...placed.keys()].map(({ name }) => name), ...unseen];

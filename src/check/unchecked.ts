@@ -16,10 +16,7 @@ const GAPS: [string, (prediction: Prediction, subject: Case) => boolean][] = [
     "IP addresses and routes",
     ({ host, taken }) => !host.routes && taken.some(({ place }) => place.port.linkLayer === "ethernet"),
   ],
-  [
-    "The routes beyond the switch ports",
-    ({ host, taken }, { fabric }) => !host.collectedVia && taken.some(({ place }) => fabric.hidesRoutes(place)),
-  ],
+  ["The routes beyond the switch ports", ({ host }, { fabric }) => fabric.hostsHidingRoutes.has(host)],
   ["GID tables", ({ taken }) => taken.some(({ place }) => !place.port.gidsComplete && isRoce(place))],
   ["Partitions", ({ taken }) => taken.some(({ place }) => place.port.linkLayer === "infiniband" && !place.port.pkeys)],
 ];

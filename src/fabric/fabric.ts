@@ -16,6 +16,8 @@ const OTHER_PROTOCOL: Verdict = { reach: "different", why: "one speaks iWARP and
 export class Fabric {
   readonly rails: readonly Rail[];
   readonly attachment: (place: HostPort) => Attachment = memoize(attachmentOf);
+  /** Those for which a verdict was withheld, because the input may lack their routes. */
+  readonly hostsHidingRoutes = new Set<Host>();
   readonly #railByPort = new Map<HostPort, Rail>();
   readonly #measured: ReturnType<typeof measuredVerdicts>;
   readonly #overloadedManagers: Set<number>;
@@ -52,18 +54,6 @@ export class Fabric {
     return this.#railByPort.get(place);
   }
 
-  /**
-   * The port has a link of its own to a switch, and yet the input shows no route through it. Routed RoCE commonly
-   * keeps those routes in a table for each port, which plain `ip route` does not list.
-   */
-  hidesRoutes(place: HostPort): boolean {
-    const subnet = place.host.collectedVia ? undefined : deadEndOf(this.attachment(place));
-    if (!subnet || place.host.routes?.some(({ table }) => table !== undefined)) return false;
-    this.#deadEnds ??= groupBy(this.#hosts.flatMap(portsOf), (other) => deadEndOf(this.attachment(other))?.bits);
-    // Two hosts in one such subnet are cabled back to back.
-    return this.#deadEnds.get(subnet.bits)?.length === 1;
-  }
-
   /** The port's network as an administrator would name it. */
   describe(place: HostPort): string {
     const [address] = this.attachment(place).addresses;
@@ -92,7 +82,21 @@ export class Fabric {
   #overEthernet(a: HostPort, b: HostPort): Verdict {
     if (a.device.transport && b.device.transport && a.device.transport !== b.device.transport) return OTHER_PROTOCOL;
     const verdict = ipVerdict(this.attachment(a), this.attachment(b));
-    return verdict.reach === "different" && this.hidesRoutes(a) && this.hidesRoutes(b) ? UNKNOWN : verdict;
+    if (verdict.reach !== "different" || !this.#hidesRoutes(a) || !this.#hidesRoutes(b)) return verdict;
+    this.hostsHidingRoutes.add(a.host).add(b.host);
+    return UNKNOWN;
+  }
+
+  /**
+   * The port has a link of its own to a switch, and yet the input shows no route through it. Routed RoCE commonly
+   * keeps those routes in a table for each port, which plain `ip route` does not list.
+   */
+  #hidesRoutes(place: HostPort): boolean {
+    const subnet = place.host.collectedVia ? undefined : deadEndOf(this.attachment(place));
+    if (!subnet || place.host.routes?.some(({ table }) => table !== undefined)) return false;
+    this.#deadEnds ??= groupBy(this.#hosts.flatMap(portsOf), (other) => deadEndOf(this.attachment(other))?.bits);
+    // Two hosts in one such subnet are cabled back to back.
+    return this.#deadEnds.get(subnet.bits)?.length === 1;
   }
 
   #overInfiniband(a: HostPort, b: HostPort): Verdict {

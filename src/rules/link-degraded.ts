@@ -44,10 +44,11 @@ const ERROR_COUNTERS = { link_downed: 10, link_error_recovery: 10, symbol_error:
 export const linkDegraded: Rule = (scene) => {
   const passedOver = portsPassedOver(scene);
   return [...scene.takers].flatMap(([rail, takers]) => {
-    const models = groupBy([...takers, ...(passedOver.get(rail) ?? [])], ({ place }) => modelOf(place.device));
-    const slower = [...models.values()].flatMap((alike) =>
-      MEASURES.flatMap((measure) => slowerThanPeers(alike, measure) ?? []),
-    );
+    const others = passedOver.get(rail);
+    const ports: readonly Pick<Taker, "place">[] = others ? [...takers, ...others] : takers;
+    const varying = MEASURES.filter((measure) => disagreement(ports, ({ place }) => measure.of(place)));
+    const models = varying.length > 0 ? [...groupBy(ports, ({ place }) => modelOf(place.device)).values()] : [];
+    const slower = models.flatMap((alike) => varying.flatMap((measure) => slowerThanPeers(alike, measure) ?? []));
     return [...slower, ...errorCounters(takers)];
   });
 };

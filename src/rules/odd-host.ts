@@ -1,8 +1,11 @@
 import type { Rail } from "../fabric/rails.js";
+import { gidKind } from "../model/address.js";
 import { disagreement } from "../model/collections.js";
 import type { Finding } from "../model/finding.js";
-import { gidMeaning, isRoce, portsOf } from "../model/ports.js";
+import { isRoce, portsOf } from "../model/ports.js";
 import { evidenceOfValues, hostsOf, perHost, type Rule, type Scene, type Taker } from "./scene.js";
+
+const NO_INDEX = -1;
 
 /** Differences between hosts that break some job or other. With a job to judge, the other rules say if it is this one. */
 export const oddHost: Rule = (scene) => {
@@ -53,11 +56,12 @@ function otherNames({ fabric }: Scene, rail: Rail, takers: readonly Taker[]): Fi
 function otherGidTables(takers: readonly Taker[]): Finding[] {
   const found = disagreement(takers, ({ place }) => {
     if (!isRoce(place) || !place.port.gidsComplete) return undefined;
-    if (place.port.gids.some(({ type }) => type === "unknown")) return undefined;
-    return place.port.gids.find((gid) => gidMeaning(gid) === "RoCE v2 IPv4")?.index ?? -1;
+    const { gids } = place.port;
+    const index = gids.find(({ type, gid }) => type === "roce-v2" && gidKind(gid) === "ipv4")?.index;
+    return index ?? (gids.some(({ type }) => type === "unknown") ? undefined : NO_INDEX);
   });
   if (!found) return [];
-  const lacksAddress = found.groups.some(([index]) => index < 0);
+  const lacksAddress = found.groups.some(([index]) => index === NO_INDEX);
   return [
     {
       cause: "gid-mismatch",
@@ -65,7 +69,7 @@ function otherGidTables(takers: readonly Taker[]): Finding[] {
       hosts: hostsOf(found.odd),
       message: "GID tables on one rail differ between hosts.",
       evidence: evidenceOfValues(found.groups, (index) =>
-        index < 0 ? "has no RoCE v2 IPv4 GID" : `has RoCE v2 IPv4 at GID index ${index}`,
+        index === NO_INDEX ? "has no RoCE v2 IPv4 GID" : `has RoCE v2 IPv4 at GID index ${index}`,
       ),
       consequence: lacksAddress
         ? "Libraries choose unlike GIDs, which cannot talk."

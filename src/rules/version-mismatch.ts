@@ -66,7 +66,10 @@ function unlikeDrivers(scene: Scene): Finding[] {
 }
 
 function unlikeFirmware(scene: Scene): Finding[] {
-  const boards = groupBy([...scene.takers.values()].flat(), ({ place: { device } }) => device.boardId ?? device.partId);
+  const rails = [...scene.takers.values()];
+  const usual = rails[0]?.[0]?.place.device.firmware;
+  if (rails.every((takers) => takers.every(({ place }) => place.device.firmware === usual))) return [];
+  const boards = groupBy(rails.flat(), ({ place: { device } }) => device.boardId ?? device.partId);
   return [...boards].flatMap(([board, alike]) => {
     const found = board === undefined ? undefined : disagreement(alike, ({ place }) => place.device.firmware);
     if (!found) return [];
