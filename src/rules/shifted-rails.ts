@@ -1,7 +1,11 @@
+import type { CauseId } from "../model/causes.js";
 import type { Finding } from "../model/finding.js";
 import { type HostPort, portsOf } from "../model/ports.js";
 import type { Prediction } from "../model/prediction.js";
 import type { Scene } from "./scene.js";
+
+/** What makes a library rank a working port lower. */
+const RANKING_CAUSES: CauseId[] = ["mtu-mismatch", "link-degraded"];
 
 /** One side of a conflict: hosts that choose alike, and the peer's port that they fail to meet. */
 export interface Side {
@@ -10,6 +14,8 @@ export interface Side {
   peerPort: HostPort;
   /** The library is sure to pair the two, and they are sure not to meet. */
   certain: boolean;
+  /** The library itself refuses the peer, which no order of the ports would change. */
+  refused: boolean | undefined;
 }
 
 /**
@@ -25,17 +31,17 @@ export function causesOfShift(scene: Scene, side: Side, earlier: readonly Findin
     const hosts = finding.hosts.filter((host) => onSide.has(host));
     if (severity === "note" || hosts.length === 0) return [];
     const isDemoted = demoted !== undefined && ports.includes(demoted);
-    // That a smaller MTU crosses the rails was run with UCX 1.13. That a lower rate does is only likely.
-    if (isDemoted && cause === "link-degraded") return finding;
-    const isCause = (isDemoted && cause === "mtu-mismatch") || ports.some((port) => lost.includes(port));
+    // That a smaller MTU reorders equal sets of rails was run with UCX 1.13. That a lower rate does is only likely.
+    const isLikely = isDemoted && cause === "link-degraded" && side.hosts[0].taken.length === side.peer.taken.length;
+    const isCause = (isDemoted && RANKING_CAUSES.includes(cause)) || ports.some((port) => lost.includes(port));
     if (!isCause) return [];
-    return side.certain ? { ...finding, hosts, severity: "error", consequence } : finding;
+    return side.certain && !isLikely ? { ...finding, hosts, severity: "error", consequence } : finding;
   });
 }
 
 function displacedPorts(
   { fabric }: Scene,
-  { hosts: [{ host, taken, rejected, unmatched = [] }], peer, peerPort }: Side,
+  { hosts: [{ host, taken, rejected, unmatched = [] }], peer, peerPort, refused }: Side,
 ): { lost: string[]; demoted?: string } {
   const counterpart = portsOf(host).find((place) => fabric.railOf(place) === fabric.railOf(peerPort));
   const unusable = rejected.filter(({ why }) => why !== "filtered").map(({ place }) => place);
@@ -43,5 +49,5 @@ function displacedPorts(
     return { lost: [...unusable.map(({ name }) => name), ...unmatched] };
   }
   const keepsItsPlace = counterpart && portsOf(host).indexOf(counterpart) === portsOf(peer.host).indexOf(peerPort);
-  return { lost: [], demoted: keepsItsPlace ? counterpart.name : undefined };
+  return { lost: [], demoted: keepsItsPlace && !refused ? counterpart.name : undefined };
 }

@@ -82,8 +82,8 @@ function deeperCauses(scene: Scene, { members, peers, conflict }: Sides, earlier
   if (scene.alone || (refused && members[0].peerFallback)) return [];
   const certain = verdict.reach === "different";
   return [
-    ...causesOfShift(scene, { hosts: members, peer: peers[0], peerPort: theirs.place, certain }, earlier),
-    ...causesOfShift(scene, { hosts: peers, peer: members[0], peerPort: ours.place, certain }, earlier),
+    ...causesOfShift(scene, { hosts: members, peer: peers[0], peerPort: theirs.place, certain, refused }, earlier),
+    ...causesOfShift(scene, { hosts: peers, peer: members[0], peerPort: ours.place, certain, refused }, earlier),
   ];
 }
 

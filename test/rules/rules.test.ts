@@ -187,6 +187,13 @@ const RULES = {
       { NCCL_CROSS_NIC: "1" },
       ["error subnet-mismatch node1,node2", "warning port-down node3"],
     ],
+    [
+      "subnets that PSM3 refuses, whatever else ails a link",
+      routedRoce({ hosts: 2, odd: onPort({ rateGbps: 10 }) }),
+      "libfabric",
+      { FI_PROVIDER: "psm3" },
+      ["error subnet-mismatch node1,node2", "warning link-degraded node2"],
+    ],
     ["rails kept apart", roce({ rails: 2 }), NCCL, APART, []],
     ["routed rails", routedRoce({ rails: 2 }), NCCL, APART, []],
     ["swapped names on one fabric", infiniband({ rails: 2, odd: swapNames }), NCCL, {}, []],
