@@ -1,7 +1,7 @@
 import { buildSync } from "esbuild";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { fault, mtuBlackHole, swapNames, wrongArp } from "./support/faults.js";
-import { asRoot, countingPackets, run } from "./support/lab.js";
+import { asRoot, countingPackets, run, wireup } from "./support/lab.js";
 import { connectByAddress, connectByPort, joinAll, LIBRARY, listenOn, release, startProcess } from "./support/rdma.js";
 
 const GID_1 = { rails: ["rxe0", "rxe1"].map((device) => ({ device, gidIndex: 1 })) };
@@ -266,7 +266,7 @@ test("the example runs, and ends by itself", async () => {
 });
 
 // Last, because a device cannot be removed again without the risk of a long stall.
-test.runIf(process.env.LAB_MODULES?.includes("siw.ko"))("soft iWARP carries a channel", async () => {
+test.runIf(process.env.LAB_MODULES?.includes("siw.ko"))("soft iWARP carries a channel and a probe", async () => {
   const add = "rdma link add siw0 type siw netdev eth0 && chmod 666 /dev/infiniband/uverbs*";
   await Promise.all(BOTH.map((host) => asRoot(host, add)));
   const [client, server] = BOTH.map((host, index) => ({ ...extraProcess(host), addresses: [`10.0.0.${index + 1}`] }));
@@ -278,4 +278,9 @@ test.runIf(process.env.LAB_MODULES?.includes("siw.ko"))("soft iWARP carries a ch
   await expect(silent).rejects.toMatchObject({ code: "timeout" });
   await server.call(({ held }) => Promise.all([held.channel.send(Buffer.alloc(200_000)), held.channel.close()]));
   expect(await client.call(async ({ held }) => (await held.channel.receive()).length)).toBe(200_000);
+  for (const engine of ["native", "perftest"]) {
+    const probe = await wireup(["probe", "--hosts", BOTH.join(), "--engine", engine, "--connect-only", "--json"]);
+    const links = probe.json().links.filter(({ fromPort }) => fromPort === "siw0:1");
+    expect(links).toMatchObject([{ ok: true }, { ok: true }]);
+  }
 });

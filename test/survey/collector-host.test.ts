@@ -54,6 +54,19 @@ describe.each(SHELLS)("under %s", (shell) => {
     });
   });
 
+  test("finds the interface of an iWARP port, whose GID is a MAC address", () => {
+    const files = {
+      node_type: "4: RNIC",
+      "ports/1/state": "4: ACTIVE",
+      "ports/1/link_layer": "Ethernet",
+      "ports/1/gids/0": "5254:0012:3456:0000:0000:0000:0000:0000",
+      "ports/1/gid_attrs/ndevs/0": "eth2",
+    };
+    const siw = Object.entries(files).map(([name, text]) => [`sys/class/infiniband/siw0/${name}`, `${text}\n`]);
+    const host = collect(fakeHost(Object.fromEntries(siw)), { shell });
+    expect(adapter(host, "siw0")).toMatchObject({ transport: "iwarp", ports: [{ netdev: "eth2", gids: [] }] });
+  });
+
   test("keeps settings files byte for byte, in lines that srun does not break", () => {
     const text = `\ufeffNCCL_IB_HCA=${"mlx5_0,".repeat(400)} \r\n@wireup-end\n|100%0D+\n\n\\n last`;
     const output = runCollector(fakeHost({ "etc/nccl.conf": text }), { shell });

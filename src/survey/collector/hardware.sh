@@ -11,6 +11,8 @@ devices() {
   set -- sys/class/infiniband_verbs/*/ibdev
   for device in $ib/*; do
     for file in node_type node_guid fw_ver board_id parent; do set -- "$@" "$device/$file"; done
+    # An iWARP GID is a MAC address, which passes for an empty entry, but it still names the port's interface.
+    read -r type <"$device/node_type" && [ "$type" = '4: RNIC' ] && set -- "$@" "$device"/ports/*/gid_attrs/ndevs/0
   done
   for function in $ib/*/device $gpu/nvidia/0* $gpu/amdgpu/0*; do
     set -- "$@" "$function/vendor" "$function/numa_node" "$function"/current_link_* "$function"/max_link_*

@@ -54,7 +54,10 @@ function netdevOf(root: SysEntry, device: SysEntry, port: Port, interfaces: read
   const ipoib = ipoibInterface(interfaces, port.guid);
   if (ipoib) return ipoib.name;
   // The first GID belongs to the port's own interface, later ones also to VLANs above it.
-  const named = port.gids.find(({ netdev }) => netdev)?.netdev ?? device.text("parent");
+  const named =
+    port.gids.find(({ netdev }) => netdev)?.netdev ??
+    device.text(`ports/${port.number}/gid_attrs/ndevs/0`) ??
+    device.text("parent");
   if (named) return named;
   const onCard = device.names("device/net").filter((name) => {
     const net = root.at(`sys/class/net/${name}`);
