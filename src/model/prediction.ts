@@ -77,7 +77,7 @@ export interface Prediction {
   keepRailsApart?: EnvChanges;
   /** Connections go through RDMA CM, so IP addresses and routes decide where they lead. */
   rdmaCm?: boolean;
-  /** Peers settle on the smaller MTU. `false` makes a difference fatal; absent, the model does not know. */
+  /** Peers are known to settle on the smaller MTU. */
   negotiatesMtu?: boolean;
   /** The interface that carries TCP start-up traffic, where the library picks one for itself. */
   bootstrap?: { interface: string; address?: string; setting: string };

@@ -1,3 +1,4 @@
+import { unique } from "../model/collections.js";
 import type { End, Pair } from "./engine.js";
 import { allPairs, fewPairs } from "./schedule.js";
 
@@ -26,7 +27,7 @@ export function* rounds(lanes: readonly Lane[], coverage: Coverage): Generator<P
 
 function* crossingRounds(lanes: readonly Lane[], schedule: typeof allPairs): Generator<Pair[]> {
   const endsByHost = lanes.map((lane) => new Map(lane.map((end) => [end.host, end])));
-  const hosts = [...new Set(lanes.flat().map(({ host }) => host))];
+  const hosts = unique(lanes.flat().map(({ host }) => host));
   for (let shift = 1; shift < lanes.length; shift++) {
     for (const hostPairs of schedule(hosts.length)) {
       const round = hostPairs.flatMap(([a, b]) =>
