@@ -20,6 +20,7 @@ import { isUnexpanded } from "./words.js";
 /** The caller's variables that may be written into the command. Any other might be a secret. */
 const HARMLESS = /^(HOME|USER|PATH|LD_LIBRARY_PATH|PYTHONPATH)$/;
 const CHANGES_ENVIRONMENT = /^(module|ml|source|\.|conda|spack|eval)$/;
+const EXPANSION = /\$(\w+|\{[^}]*\}|\([^)]*\))|`[^`]*`/g;
 const MPI_MODULES: [RegExp, StackName][] = [
   [/open-?mpi|hpcx/i, "openmpi"],
   [/intel.*mpi|impi|setvars/i, "intelmpi"],
@@ -125,7 +126,8 @@ export async function readBatchScript(path: string, caller: Caller, hints: Hints
     const step = steps.findLast(({ name, value }) => name === setting.name && value === setting.value);
     return step && setting.source === "environment" ? { ...setting, file: path, line: step.line } : setting;
   };
-  const open = unique(words.filter(isUnexpanded));
+  // Of a long word, such as the script of `bash -c`, only the expansions are named.
+  const open = unique(words.filter(isUnexpanded).flatMap((word) => word.match(EXPANSION) ?? word));
   if (open.length > 0) notes.push(`${path} line ${main.line}: ${listSome(open, 4)} could not be resolved.`);
   return {
     ...job,

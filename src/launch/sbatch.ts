@@ -35,7 +35,10 @@ export function readDirectives(path: string, text: string, around: Surroundings)
       break;
     }
     const group = readGroup(words, 0, slurmOptions(`sbatch (${where})`, OPTIONS));
-    if (group.start < words.length) throw new UsageError(`${where}: "${words[group.start]}" is no option`);
+    const stray = words[group.start];
+    if (stray !== undefined) {
+      throw new UsageError(`${where}: "${stray}" is no option; write --name=value, and quote a value that has blanks`);
+    }
     options.push(...group.options);
   }
   notePlugInOptions(options, around);

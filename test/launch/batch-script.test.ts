@@ -59,6 +59,11 @@ describe("a batch script", () => {
     ]);
   });
 
+  test("names only the unresolved parts of a long word", async () => {
+    const job = await read(`${HEAD}srun bash -c "torchrun --rdzv_endpoint $(hostname):6000 t.py --seed $SEED"`);
+    expect(job.unresolved).toEqual(["job.sh line 4: $(hostname), $SEED could not be resolved."]);
+  });
+
   test("--export=NONE keeps the script's own exports from srun's ranks", async () => {
     const job = await read(`${HEAD}#SBATCH --export=NONE\nexport UCX_TLS=rc\nsrun ./x`, { FI_X: "1" });
     expect(settings(job)).toBe("UCX_TLS=rc@none");
@@ -80,6 +85,7 @@ describe("a batch script", () => {
     [`${HEAD}srun ./x\n`.replaceAll("\n", "\r\n"), /DOS line ends/],
     [`${HEAD}./x\n`, /no line that starts/],
     ["#SBATCH --frobnicate 2\nsrun ./x", /--frobnicate is not an option of sbatch \(job.sh line 1\)/],
+    ["#SBATCH --job-name=my job\nsrun ./x", /"job" is no option; write --name=value, and quote/],
     ["\x7fELF\0", /not a batch script/],
   ])("is refused with its cause (%#)", async (text, message) => {
     await expect(read(text)).rejects.toThrow(message);
