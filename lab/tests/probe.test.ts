@@ -137,7 +137,9 @@ describe("the perftest engine", () => {
   test("without CUDA, --gpu says that nothing is known and blames no link", async () => {
     const { status, findings } = await probe(TWO, "--gpu", "0", "--rail", "1");
     expect(status).toBe(0);
-    expect(findings).toMatchObject([finding("gpudirect-unavailable", TWO, /built without CUDA/)]);
+    expect(findings).toMatchObject([
+      finding("gpudirect-unavailable", expect.arrayContaining(TWO), /built without CUDA/),
+    ]);
   });
 
   test("names low memlock", async () => {

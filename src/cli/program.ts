@@ -11,8 +11,8 @@ const BAD_USAGE = 2;
 const WHERE_TO_START = `
 Where to start:
   A job has failed          wireup explain LOG
-  A job is about to start   wireup check -- COMMAND
-  Mend it and launch it     wireup run --fix -- COMMAND
+  A job is about to start   wireup check -- LAUNCH
+  Mend it and launch it     wireup run --fix -- LAUNCH
   Hosts should be alike     wireup check --hosts LIST
   The cables are in doubt   wireup probe --hosts LIST
 ${examples(

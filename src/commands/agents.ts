@@ -6,7 +6,8 @@ import type { Site } from "../model/site.js";
 import { isLeftAlone } from "../model/site-policy.js";
 import type { Reach } from "../probe/fleet.js";
 import type { Layout, Targets } from "../probe/targets.js";
-import { liveTarget, type SourceOptions } from "./source.js";
+import { liveTarget } from "./live-target.js";
+import type { SourceOptions } from "./source.js";
 
 /** What `probe` and `bench` have in common. */
 export interface AgentOptions extends SourceOptions {

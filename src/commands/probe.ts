@@ -1,7 +1,5 @@
-import { access, constants } from "node:fs/promises";
-import { dirname } from "node:path";
 import type { Cluster } from "../model/cluster.js";
-import { fileError, UsageError } from "../model/errors.js";
+import { UsageError } from "../model/errors.js";
 import { worstFirst } from "../model/findings.js";
 import type { Job } from "../model/job.js";
 import type { Measurements } from "../model/measurements.js";
@@ -15,7 +13,7 @@ import { probeTargets } from "../probe/probe.js";
 import { jobTargets, railTargets, type Targets } from "../probe/targets.js";
 import { type AgentOptions, agentSettings, chosenRails, LONGEST_SECONDS, layoutOf } from "./agents.js";
 import { readSite } from "./documents.js";
-import { writeAtomically } from "./files.js";
+import { refuseUnwritable, writeAtomically } from "./files.js";
 import { type JobOptions, loadJob } from "./job.js";
 import { loadCluster } from "./source.js";
 
@@ -54,9 +52,7 @@ export async function probe(options: ProbeOptions = {}): Promise<ProbeReport> {
   if ((duration ?? 0) > LONGEST_SECONDS)
     throw new UsageError(`--duration is past the limit of ${LONGEST_SECONDS} seconds`);
   if (gpu !== undefined && engine === "native") throw new UsageError("--gpu needs the perftest engine");
-  // A probe can take long, and its results would be lost.
-  if (output !== undefined)
-    await access(dirname(output), constants.W_OK).catch((error) => Promise.reject(fileError("write", output, error)));
+  refuseUnwritable(output);
   const job = await loadJob(options);
   let settings = await agentSettings("probe", options, job);
   const startMs = performance.now();

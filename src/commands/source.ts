@@ -1,9 +1,7 @@
 import type { Cluster } from "../model/cluster.js";
 import { UsageError } from "../model/errors.js";
 import { bareJob, type Job } from "../model/job.js";
-import { type LiveOptions, liveTarget } from "./live-target.js";
-
-export { liveTarget };
+import type { LiveOptions } from "./live-target.js";
 
 export interface SourceOptions extends LiveOptions {
   /** Saved facts. With them, no host is contacted. */

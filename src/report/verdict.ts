@@ -99,10 +99,13 @@ function measured(text: string, findings: readonly Finding[], complete: boolean)
 }
 
 export function probeVerdict({ links, findings }: ProbeReport): Verdict {
-  if (links.length === 0) return measured("No link was tested.", findings, false);
-  const passed = links.filter(({ ok }) => ok).length;
-  const share = passed === links.length ? "All" : `${figure(passed)} of`;
-  return measured(`${share} ${count(links.length, "link")} carried data.`, findings, passed === links.length);
+  // A host's own fault says nothing about its links.
+  const tested = links.filter(({ faultOn }) => faultOn === undefined);
+  if (tested.length === 0) return measured("No link was tested.", findings, false);
+  const passed = tested.filter(({ ok }) => ok).length;
+  const share = passed === tested.length ? "All" : `${figure(passed)} of`;
+  const rest = tested.length < links.length ? `; ${figure(links.length - tested.length)} more went untested` : "";
+  return measured(`${share} ${count(tested.length, "link")} carried data${rest}.`, findings, passed === links.length);
 }
 
 export function benchVerdict({ runs, findings }: BenchReport): Verdict {

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ProbeReport } from "../../src/model/probe-report.js";
+import { endFailure } from "../../src/probe/engine.js";
 import { renderBench } from "../../src/report/text/bench.js";
 import { styleFor } from "../../src/report/text/style.js";
 import { scratchFolder, wireup } from "../support/cli.js";
@@ -25,6 +26,14 @@ test("saved measurements are judged again, in 80 columns", async () => {
   expect(stdout).toContain("error: subnet-mismatch on node7");
   expect(stdout).toContain("42 of 48 links carried data. 1 error.");
   expect(stdout.split("\n").filter((line) => line.length > 80)).toEqual([]);
+});
+
+test("links that a host's own fault kept from a test do not count as failed", async () => {
+  const lacking = endFailure("no-cuda", "node7", "unrecognized option");
+  const { links } = await simulate(8, ({ from, to }) => [from, to].includes(7) && lacking);
+  expect(wireup(["probe", "--from", snapshot(links)]).stdout).toContain(
+    "All 36 links carried data; 12 more went untested.",
+  );
 });
 
 test("a slow link fails only a strict probe", async () => {

@@ -29,7 +29,7 @@ describe("a plan", () => {
 describe("a log that settles nothing", () => {
   test("gets the commands that would, with its hosts", () => {
     expect(output(`explain ${LOG}`)).toContain(
-      `wireup survey --hosts 'node[1-2]' -o facts.json\n    wireup explain ${LOG} --from facts.json -- COMMAND\n`,
+      `wireup survey --hosts 'node[1-2]' -o facts.json\n    wireup explain ${LOG} --from facts.json -- LAUNCH\n`,
     );
   });
 

@@ -4,7 +4,7 @@ import { examples, positiveInteger, positiveNumber, type Register, sourceCommand
 import { emit } from "../output.js";
 import { agentOption, deadlineOption, railOption } from "./probe.js";
 
-export const registerBench: Register = (program, launch) => {
+export const registerBench: Register = (program) => {
   sourceCommand(program, "bench")
     .summary("time ping-pong, exchange and collectives over message sizes")
     .description("Time wireup's own RDMA library with one rank on each host, on one rail and then on all.")
@@ -22,8 +22,7 @@ export const registerBench: Register = (program, launch) => {
         "wireup bench --hosts node01,node02 --benchmark pingpong --max-bytes 65536",
       ),
     )
-    .action(async (options, command) => {
-      if (launch.length > 0) command.error("bench starts its own ranks, and takes no launch command");
+    .action(async (options) => {
       const { bench } = await import("../../commands/bench.js");
       const { renderBench } = await import("../../report/text/bench.js");
       const { fails } = await import("../../model/findings.js");

@@ -53,12 +53,12 @@ export function nextSteps(report: ExplainReport, hasFacts = false): NextStep[] {
   const list = hosts.length > 1 ? foldHosts(hosts) : "HOSTS";
   const files = logs.length > MOST_LOGS ? ["LOGS"] : logs.map(({ file }) => (file === "stdin" ? "-" : file));
   return [
-    { text: "Check the job on its hosts, with its launch command as COMMAND:", commands: ["wireup check -- COMMAND"] },
+    { text: "Check the job on its hosts, with its launch command as LAUNCH:", commands: ["wireup check -- LAUNCH"] },
     {
       text: "Or weigh the log against the hosts' facts:",
       commands: [
         shellCommand(["wireup", "survey", "--hosts", list, "-o", "facts.json"]),
-        shellCommand(["wireup", "explain", ...files, "--from", "facts.json", "--", "COMMAND"]),
+        shellCommand(["wireup", "explain", ...files, "--from", "facts.json", "--", "LAUNCH"]),
       ],
     },
     { text: "Or run the job again with these settings, which make it say more:", commands },

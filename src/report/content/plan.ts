@@ -23,7 +23,7 @@ export interface WaysToLaunch {
 }
 
 /** `runCommand` is absent where the job came from a batch script or from `--stack` alone. */
-export function waysToLaunch({ launch }: Plan, runCommand = ["wireup", "run", "--fix", "--", "COMMAND"]): WaysToLaunch {
+export function waysToLaunch({ launch }: Plan, runCommand = ["wireup", "run", "--fix", "--", "LAUNCH"]): WaysToLaunch {
   const [run, direct] = [shellCommand(runCommand), launch && shellCommand(launch)];
   return { run, direct, isUnwieldy: (direct?.length ?? 0) > run.length + MOST_ADDED_CHARACTERS };
 }

@@ -3,7 +3,7 @@ import { groupBy } from "../../model/collections.js";
 import { railsOf } from "../../model/measurements.js";
 import type { ProbeReport } from "../../model/probe-report.js";
 import { count } from "../../model/text.js";
-import { linkRow, railRows } from "../text/probe.js";
+import { linkRow, railRows } from "../content/probe.js";
 import { probeVerdict } from "../verdict.js";
 import { Findings, Picture } from "./findings.js";
 import { worseFirst } from "./heat-grid.js";

@@ -1,7 +1,8 @@
-import { groupBy, unique } from "../../model/collections.js";
+import { groupBy } from "../../model/collections.js";
 import { type Link, railsOf } from "../../model/measurements.js";
 import type { ProbeReport } from "../../model/probe-report.js";
-import { count, figure } from "../../model/text.js";
+import { count } from "../../model/text.js";
+import { linkRow, railRows } from "../content/probe.js";
 import { probeVerdict } from "../verdict.js";
 import { findingBlocks, uncheckedLines } from "./findings.js";
 import { paragraphs, table, wrap } from "./layout.js";
@@ -33,40 +34,8 @@ function headed(rows: string[][], align: ("left" | "right")[], style: Style): st
   return body.length > 0 ? [style.faint(head), ...body] : [];
 }
 
-export function railRows(links: readonly Link[]): string[][] {
-  const rows = [...groupBy(links, railsOf)].map(([rails, group]) => [
-    rails,
-    String(unique(group.map(({ from }) => from)).length),
-    `${group.filter(({ ok }) => ok).length}/${group.length}`,
-    spread(group.map(({ latencyUs }) => latencyUs)),
-    spread(group.map(({ bandwidthMBps }) => bandwidthMBps)),
-  ]);
-  return [["rail", "hosts", "links ok", "latency us (range)", "MB/s (range)"], ...rows];
-}
-
-/** The median and the range. */
-function spread(measured: readonly (number | null)[]): string {
-  const values = measured.filter((value) => value !== null).sort((a, b) => a - b);
-  const [least, median, most] = [0, values.length >> 1, -1].map((index) => figure(values.at(index) ?? 0));
-  if (values.length === 0) return "-";
-  return least === most ? `${median}` : `${median} (${least}-${most})`;
-}
-
 function linkRows(links: readonly Link[]): string[][] {
   return [["rail", "from", "to", "us", "MB/s", "result"], ...[...groupBy(links, railsOf).values()].flat().map(linkRow)];
-}
-
-export function linkRow(link: Link): string[] {
-  const end = (host: string, port: string, gidIndex?: number): string =>
-    `${host} ${port}${gidIndex === undefined ? "" : ` GID ${gidIndex}`}`;
-  return [
-    link.rail,
-    end(link.from, link.fromPort, link.fromGidIndex),
-    end(link.to, link.toPort, link.toGidIndex),
-    spread([link.latencyUs]),
-    spread([link.bandwidthMBps]),
-    link.faultOn ? "untested" : (link.fault ?? (link.ok ? "ok" : "failed")),
-  ];
 }
 
 function verdict(report: ProbeReport, style: Style): string[] {
