@@ -1,4 +1,5 @@
 import { type Automaton, buildAutomaton } from "./automaton.js";
+import { ANOTHER_MESSAGE, isMention } from "./mentions.js";
 import { compilePhrase, matchPhrase, type Phrase, type PhraseMatch } from "./phrase.js";
 import { makeSieve, type Sieve } from "./search.js";
 import type { CallName, Judged, Leaning, Library, Topic, Verdict, Wording } from "./signature.js";
@@ -30,6 +31,8 @@ export interface Signature {
 
 export interface Match extends PhraseMatch {
   signature: Signature;
+  /** The library can do without what failed. */
+  isAttempt: boolean;
 }
 
 /** Where several phrases fit a line, the one that says most wins: first by role, then by length. */
@@ -50,8 +53,6 @@ const PRECEDENCE: Record<Reading["role"], number> = {
 };
 
 const FAULTS = new Set<Reading["role"]>(["fault", "call", "completion", "asyncEvent"]);
-/** Where processes interleave, another's message may follow an aside on the same line. */
-const ANOTHER_MESSAGE = /WARN|ERROR|Error:/;
 
 /** Every phrase of every library, and the automaton that finds them. */
 export class Catalogue {
@@ -60,6 +61,7 @@ export class Catalogue {
   private readonly signatures: Signature[];
   private readonly chatter: string[];
   private readonly asides: string[];
+  private readonly attempts: string[];
 
   constructor(libraries: readonly Library[]) {
     this.signatures = libraries
@@ -72,6 +74,7 @@ export class Catalogue {
       .map((signature, id) => ({ ...signature, id }));
     this.chatter = libraries.flatMap(({ chatter = [] }) => chatter);
     this.asides = libraries.flatMap(({ asides = [] }) => asides);
+    this.attempts = libraries.flatMap(({ attempts = [] }) => attempts);
     this.automaton = buildAutomaton(this.signatures.map(({ phrase }) => phrase.key));
     this.sieve = makeSieve(this.automaton);
   }
@@ -86,18 +89,23 @@ export class Catalogue {
       if (!signature || ((isChatter || matches.length > 0) && PRECEDENCE[signature.reading.role] > 0)) continue;
       const match = matchPhrase(signature.phrase, text, lower);
       if (!match || signature.followedBy?.test(text.slice(match.end, match.end + CHARACTERS_AFTER)) === false) continue;
-      if (FAULTS.has(signature.reading.role) && this.isAside(text, match.start)) continue;
-      matches.push({ signature, start: match.start, end: match.end, captures: match.captures });
+      const { start, end, captures } = match;
+      const { role } = signature.reading;
+      const isTrouble = PRECEDENCE[role] > 0 && role !== "harmless";
+      if (isTrouble && isMention(text, start, end)) continue;
+      if (FAULTS.has(role) && isMarked(this.asides, text, start)) continue;
+      matches.push({ signature, start, end, captures, isAttempt: isTrouble && isMarked(this.attempts, text, start) });
     }
     return matches;
   }
+}
 
-  private isAside(text: string, start: number): boolean {
-    return this.asides.some((mark) => {
-      const at = text.lastIndexOf(mark, start);
-      return at >= 0 && !ANOTHER_MESSAGE.test(text.slice(at, start + mark.length));
-    });
-  }
+/** Whether one of the `marks` belongs to the message at `start`. */
+function isMarked(marks: readonly string[], text: string, start: number): boolean {
+  return marks.some((mark) => {
+    const at = text.lastIndexOf(mark, start);
+    return at >= 0 && !ANOTHER_MESSAGE.test(text.slice(at, start + mark.length));
+  });
 }
 
 function readingsOf(library: Library): [Wording, Reading][] {

@@ -5,6 +5,8 @@ import { judgeCall } from "./calls.js";
 import { CHARACTERS_AFTER, type Match, type Meaning } from "./catalogue.js";
 import { type Errno, readErrno, readErrnoWords } from "./errno.js";
 import { readFields, readHost } from "./fields.js";
+import { wasHandled } from "./mentions.js";
+import { candidatesOf } from "./observation.js";
 import type { Hit } from "./scanner.js";
 import type { Library } from "./signature.js";
 import { decodeStatus } from "./statuses.js";
@@ -28,7 +30,18 @@ export interface Message {
   kind: string;
 }
 
-export function readMessage({ signature, start, end, captures }: Match, line: string, hit: Hit): Message {
+export function readMessage(match: Match, line: string, hit: Hit): Message {
+  const message = readAtFaceValue(match, line, hit);
+  const { meaning, kind } = message;
+  if (!("verdict" in meaning)) return message;
+  if (meaning.verdict.catchable && wasHandled(line, match.start, hit))
+    return { ...message, meaning: { role: "harmless", because: "The program handled it." }, kind: `${kind} handled` };
+  if (!match.isAttempt || meaning.role === "warning" || meaning.role === "notice") return message;
+  const verdict = { possible: candidatesOf(meaning.verdict).causes, means: meaning.verdict.means };
+  return { ...message, meaning: { role: "warning", verdict }, kind: `${kind} attempt` };
+}
+
+function readAtFaceValue({ signature, start, end, captures }: Match, line: string, hit: Hit): Message {
   const { id, library, reading } = signature;
   const text = line.slice(Math.max(0, start - CHARACTERS_BEFORE), start + CHARACTERS_AFTER);
   const block = signature.block ? blockBelow(hit) : [];

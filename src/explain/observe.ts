@@ -45,11 +45,16 @@ export function observe(
   const firsts = all.filter((tally) => !fallout.includes(tally));
   const choices = new Choices(tallies);
   const clues = [...firsts.flatMap(cluesIn), ...cluesInChoices(choices)];
-  const observations = [...fromMessages(firsts, tallies), ...disagreements(choices), ...riskyChoices(choices)].filter(
-    (observation) => !isDismissed(observation, clues),
-  );
+  const wentOn = all.every((tally) => !isFailure(tally) || wasBesideJob(tally, logs));
+  const tempered = (observation: Observation): Observation =>
+    wentOn && observation.role !== "notice" ? { ...observation, role: "warning" } : observation;
+  const observations = [
+    ...fromMessages(firsts, tallies).map(tempered),
+    ...disagreements(choices),
+    ...riskyChoices(choices),
+  ].filter((observation) => !isDismissed(observation, clues));
   const explained = observations.some(({ role }) => role === "fault" || role === "ending" || role === "symptom");
-  if (fallout.length > 0 && !explained) observations.push(fromFallout(fallout, tallies));
+  if (fallout.length > 0 && !explained) observations.push(tempered(fromFallout(fallout, tallies)));
   return { observations, clues, fallout };
 }
 
@@ -65,6 +70,18 @@ function wasSurvived(
     ...logs.filter((log) => log.file === file).map(({ lines }) => lines),
   ];
   return !ends.some((line) => line >= lastLine && line - lastLine <= DYING_LINES);
+}
+
+function isFailure({ first: { meaning } }: Tally): boolean {
+  return ["fault", "ending", "symptom", "fallout"].includes(meaning.role);
+}
+
+/** A side step failed, or a tool such as ibv_devinfo found no device, long before the log ends. */
+function wasBesideJob({ first, quote, lastFile, lastLine }: Tally, logs: ExplainReport["logs"]): boolean {
+  const isStep = first.meaning.role === "fallout" && first.library.runsSteps;
+  const isTool = first.event.call === "ibv_get_device_list" && first.event.pid === undefined;
+  if (!(isStep || isTool) || lastFile !== quote.file) return false;
+  return logs.some(({ file, lines }) => file === quote.file && lines - lastLine > DYING_LINES);
 }
 
 function isFallout(tally: Tally, earlier: Tally[]): boolean {

@@ -83,6 +83,8 @@ export function cluesInChoices(choices: Choices): Clue[] {
   // NCCL passed over one network, and got RDMA from another.
   const hasRdma = choices.allAre("nccl-network", /^(?!Socket$)/) && choseTcp(choices).length === 0;
   if (hasRdma) clues.push({ dismisses: ["tcp-fallback"], lines: [] });
+  if (choices.allAre("ofi-provider", /^(?:verbs|mlx|efa|cxi|opx|psm2)/))
+    clues.push({ dismisses: ["port-down", "rdma-cm-no-address"], lines: [] });
   // Lines that name no host may be from two jobs, so this alone is no disagreement.
   const versions = choices.of("nccl-version");
   if (unique(versions.map(chosen)).length > 1)

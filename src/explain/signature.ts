@@ -96,6 +96,10 @@ export interface Library {
   chatter?: string[];
   /** Marks of lines at a level where it reports only what it survives. Such lines give no faults. */
   asides?: string[];
+  /** Marks of lines that report an attempt which it can do without. A failure there is a warning, and only `possible`. */
+  attempts?: string[];
+  /** Its fallout may be that of a side step, after which a batch script goes on. */
+  runsSteps?: true;
   /** Remedies in this library's own terms. */
   fixes?: Partial<Record<CauseId, string>>;
   /** First causes: the job does not survive them. */

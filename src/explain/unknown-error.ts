@@ -12,6 +12,12 @@ function subject(words: RegExp, about: string, possible: CauseId[]): Subject {
 const NARROW_SUBJECTS = [
   subject(/p_?key|partition key/i, "a partition key", ["pkey-mismatch", "no-subnet-manager"]),
   subject(/\b[sd]?gids?\b|gid_?index/i, "a GID", ["gid-mismatch", "subnet-mismatch", "link-layer-mismatch"]),
+  subject(/\bcompletion\b(?! (?:queue|channel))/i, "a failed transfer", [
+    "subnet-mismatch",
+    "gid-mismatch",
+    "link-degraded",
+    "not-fabric",
+  ]),
   subject(/mtu\b/i, "the MTU", ["mtu-mismatch", "unsupported-adapter"]),
   subject(/memlock|locked memory|\b(?:register|registration|pin)\b/i, "registering memory", [
     "memlock-limit",
@@ -92,6 +98,10 @@ const BROAD_SUBJECTS = [
   subject(/failed to parse|must be (?:greater|less|>)/i, "a setting", [
     "unknown-variable",
     "not-fabric",
+    "version-mismatch",
+  ]),
+  subject(/not compatible with/i, "components that do not work together", [
+    "transport-unavailable",
     "version-mismatch",
   ]),
   subject(/not support|unsupported/i, "a missing feature", [

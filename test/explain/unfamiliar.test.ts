@@ -92,3 +92,21 @@ describe("ranking", () => {
     expect(report).toMatchObject({ diagnoses: [], harmless: [{ line: 1 }] });
   });
 });
+
+test.each([
+  "NCCL operation ncclSend(buffer) failed: internal error",
+  "NcclError: NCCL_ERROR_SYSTEM_ERROR",
+  nccl("a1", "NCCL INFO group.cc:60 -> 2 [Async thread]"),
+  "# Out of bounds values : 16 FAILED",
+  "MPI.Exception: MPI_ERR_INTERN: internal error",
+  "[a1][[7,1],0][btl_base_am_rdma.c:90:process] this BTL is not compatible with that one",
+  "MPI.Exception: Other MPI error, error stack:",
+  "rdma_accept: Invalid argument",
+  "poll CQ failed -2",
+])("a failure that says little still gets candidates: %s", (line) => {
+  expect(lead([line])).toMatchObject({ severity: "error", confidence: "possible" });
+});
+
+test("the number in an unknown error about a completion is no errno", () => {
+  expect(causesIn([nccl("a1", "NCCL WARN bad completion, error 12")])).not.toContain("memlock-limit");
+});

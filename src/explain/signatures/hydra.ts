@@ -82,7 +82,7 @@ export const hydra: Library = {
       likely: ["launcher-failure", "not-fabric"],
       means: "The program, or its folder, is not there on a host.",
       fix: "Give the program's full path, on a file system that every host mounts.",
-      says: ["execvp error on file", "unable to change wdir to"],
+      says: ["execvp error on file", "problem with execution of", "unable to change wdir to"],
     },
     {
       likely: ["launcher-failure", "not-fabric"],

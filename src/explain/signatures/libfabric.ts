@@ -20,6 +20,8 @@ export const libfabric: Library = {
   name: "libfabric",
   debug: "FI_LOG_LEVEL=info",
   chatter: ["<debug> ", "<trace> "],
+  // It loads every provider, and tries every address of the host.
+  attempts: ["<info> ", "ofi_reg_dl_prov(", "_get_rai_id("],
   fixes: { "transport-unavailable": "Unset FI_PROVIDER, or name a provider that `fi_info` lists on every host." },
   calls: {
     fi_getinfo: [
@@ -155,6 +157,7 @@ export const libfabric: Library = {
         "unable to connect msg_ep",
         "remote peer didn't accept the connection",
         "CM error event",
+        "Failed to receive connect response",
         "Non-application generated CM Reject",
         "Handling of the addresses fails",
       ],
@@ -183,6 +186,7 @@ export const libfabric: Library = {
         "<info> rdma_create_ep: ",
         "<info> rdma_resolve_addr: ",
         "<info> rdma_bind_addr: ",
+        "_get_rai_id(*rdma_bind_addr: ",
         "<info> rdma_getaddrinfo: ",
         "Handling of the socket address fails",
         "no valid IPoIB interfaces found",
@@ -214,6 +218,7 @@ export const libfabric: Library = {
     "Libfabric error:",
     "Error returned from fi_cq_readerr",
     "fi_cq_readerr: ",
+    "cq_readerr*, provider errno: ",
     "[error] util/pingpong.c",
     "The Open MPI OFI MTL is aborting",
   ],

@@ -109,7 +109,11 @@ export const mpich: Library = {
       likely: ["transport-unavailable", "not-fabric"],
       means: "The kernel does not let ranks read each other's memory.",
       fix: "Turn cross-memory attach off in the MPI library, or give the container CAP_SYS_PTRACE.",
-      says: ["process_vm_readv*Operation not permitted", "I_MPI_SHM_CMA=*CMA is not available"],
+      says: [
+        "process_vm_readv*Operation not permitted",
+        "Cannot read from remote process",
+        "I_MPI_SHM_CMA=*CMA is not available",
+      ],
     },
     {
       likely: ["launcher-failure", "not-fabric"],
@@ -240,6 +244,9 @@ export const mpich: Library = {
   ],
   errors: [
     "Fatal error in*error stack",
+    "MPI error, error stack:",
+    "MPICH ERROR [Rank",
+    "internal ABORT - process",
     "Fatal error in*Other MPI error",
     "Fatal error in*Unknown error class",
     "Fatal error in*Internal MPI error",

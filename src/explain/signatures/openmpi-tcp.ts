@@ -18,7 +18,7 @@ export const openmpiTcp: Library = {
       likely: ["bootstrap-interface"],
       blamesPeer: true,
       means: "A TCP connection between ranks failed: the address is not reachable from here, or a firewall blocks it.",
-      says: ["failed to TCP connect to a peer MPI process", "connect() to {peer}*failed"],
+      says: ["failed to TCP connect to a peer MPI process", "connect() to {peer}*failed", ".txt / client connect fail"],
     },
     {
       block: true,

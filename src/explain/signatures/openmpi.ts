@@ -52,6 +52,8 @@ export const openmpi: Library = {
       says: [
         "At least one pair of MPI processes are unable to reach each other",
         "BTLs attempted:",
+        ".txt / unreachable proc",
+        "mca_bml_base_btl_array_get_next: invalid array size",
         "at least one MPI process is unreachable",
       ],
     },
@@ -229,6 +231,7 @@ export const openmpi: Library = {
       says: [
         "It looks like MPI_INIT failed for some reason",
         "PML add procs failed",
+        ".txt / mpi_init:startup:internal-failure",
         "An error occurred in MPI_Init",
         "MPI_ERR_WIN: invalid window",
       ],
@@ -307,6 +310,11 @@ export const openmpi: Library = {
     "pml_ucx.c*Error:",
     "OPAL ERROR: ",
     "MPI_ERRORS_ARE_FATAL (processes",
+    "MPI_ERR_INTERN: ",
+    "MPI_ERR_OTHER: ",
+    "MPI_ERR_UNKNOWN: ",
+    ".txt / mpi_errors_are_fatal",
+    ".txt / mpi-abort",
   ],
   harmless: [
     {
@@ -346,7 +354,7 @@ export const openmpi: Library = {
       because: "It is advice, and the job goes on.",
     },
     {
-      says: ["cuda", "usnic", "_tm", "_lsf", "lustre", "gpfs", "hcoll", "fca", "mxm", "yalla", "_psm"].map(
+      says: ["cuda", "usnic", "_tm", "_lsf", "lustre", "gpfs", "hcoll", "fca", "mxm", "yalla", "_psm", "pnet_opa"].map(
         (component) => `unable to open*${component}*(ignored)`,
       ),
       because: "The component is for software or hardware that this host need not have.",
@@ -355,10 +363,22 @@ export const openmpi: Library = {
       says: ["EFA specific fi_getinfo()"],
       because: "Open MPI asks for EFA first, and then for any provider.",
     },
+    {
+      says: ["disqualifying posix because"],
+      because: "Open MPI tries each kind of shared memory, and takes one that works.",
+    },
   ],
   clues: [
     { says: NO_INTERFACES, favours: ["no-rdma-device"], decisive: true },
     { says: ["Error: Cannot allocate memory"], favours: ["memlock-limit"] },
   ],
-  errors: ["btl_ofi_*.c:*] *failed", "mtl_ofi*failed", "osc_ucx*Error:"],
+  errors: [
+    "btl_ofi_*.c:*] *failed",
+    "mtl_ofi*failed",
+    "osc_ucx*Error:",
+    "MXM ERROR",
+    "btl_base_*.c:*] *fail",
+    "btl_base_*.c:*] *not compatible",
+    "btl_uct_*.c:*] *error",
+  ],
 };

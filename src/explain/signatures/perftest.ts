@@ -13,7 +13,7 @@ export const perftest: Library = {
       "Couldn't get port info",
       "Error when trying to query port",
       "Failed to query device attributes",
-      "Couldn't get device attributes",
+      "Couldn't get device attribute",
       "Failed to query device capabilities",
     ],
     ibv_reg_mr: ["Couldn't allocate MR", "Failed to create MR"],
@@ -146,7 +146,8 @@ export const perftest: Library = {
   ],
   fallout: [
     "Completion with error at",
-    "Couldn't create IB resources",
+    "Couldn't create IB resource",
+    "Unable to create the resources needed by",
     "Failed to complete run_iter",
     "Unable to read to socket/rdma_cm",
     "Unable to read from socket/rdma_cm",

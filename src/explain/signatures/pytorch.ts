@@ -128,10 +128,6 @@ export const pytorch: Library = {
       catchable: true,
       means: "A rank's connection to the rendezvous address fails.",
       says: [
-        "client socket has failed to connect to*No route to host",
-        "client socket has failed to connect to*timed out",
-        "client socket has failed to connect to*Invalid argument",
-        "client socket has failed to connect to*Network is unreachable",
         "IPv4 network addresses of*cannot be retrieved",
         "client socket has failed to connect to any network address",
       ],
@@ -166,6 +162,26 @@ export const pytorch: Library = {
     {
       says: ["destroy_process_group() was not called", "process group has NOT been destroyed"],
       because: "It concerns only the program's exit.",
+    },
+  ],
+  notices: [
+    {
+      possible: ["not-fabric"],
+      means: "The process that holds PyTorch's store ended before this rank. It may do so at a normal exit too.",
+      fix: "If the job failed, look for the first error of rank 0.",
+      says: ["[c10d] recvValue failed on", 'Failed to check the "should dump" flag'],
+    },
+  ],
+  warnings: [
+    {
+      possible: ["bootstrap-interface", "launcher-failure"],
+      means: "One of the rendezvous host's addresses failed. PyTorch goes on to the next, if there is one.",
+      says: [
+        "client socket has failed to connect to*No route to host",
+        "client socket has failed to connect to*timed out",
+        "client socket has failed to connect to*Invalid argument",
+        "client socket has failed to connect to*Network is unreachable",
+      ],
     },
   ],
 };

@@ -28,6 +28,7 @@ export const rdmacm: Library = {
       "Failed to resolve RDMA CM route",
     ],
     ibv_create_qp: failed("rdma_create_qp"),
+    ibv_reg_mr: ["rdma_reg_msgs: ", "rdma_reg_msgs for "],
   },
   faults: [
     {
@@ -46,6 +47,11 @@ export const rdmacm: Library = {
       says: ["RDMA_CM_EVENT_ADDR_ERROR*-110"],
     },
   ],
+  errors: [
+    ...["rdma_accept", "rdma_get_cm_event", "rdma_post_send", "rdma_post_recv"].map((name) => `${name}: `),
+    "wait for CONNECTED state",
+  ],
+  usualCauses: ["rdma-cm-no-address", "subnet-mismatch", "not-fabric"],
   warnings: [
     {
       likely: ["no-rdma-device", "provider-missing"],

@@ -4,6 +4,7 @@ import type { Library } from "../signature.js";
 /** Slurm, and the limits of other batch systems. */
 export const slurm: Library = {
   name: "Slurm",
+  runsSteps: true,
   faults: [
     {
       likely: ["launcher-failure"],

@@ -58,7 +58,12 @@ export const verbs: Library = {
       ...couldNot("modify QP", "modify*QP*to RT"),
       "Couldn't connect to remote QP",
     ],
-    ibv_create_ah: [...failed("ibv_create_ah"), ...couldNot("create AH", "create*address handle")],
+    ibv_create_ah: [
+      "Neigh resolution process failed",
+      "resolver: Neighbour doesn't have a hw addr",
+      ...failed("ibv_create_ah"),
+      ...couldNot("create AH", "create*address handle"),
+    ],
   },
   completions: [
     "Failed status ",
@@ -149,7 +154,7 @@ export const verbs: Library = {
     {
       likely: ["memlock-limit"],
       means: "The locked-memory limit is too low for RDMA.",
-      says: ["RLIMIT_MEMLOCK is", "will severely limit memory registrations"],
+      says: ["RLIMIT_MEMLOCK is*bytes", "will severely limit memory registrations"],
     },
   ],
   notices: [
@@ -164,7 +169,7 @@ export const verbs: Library = {
       says: COMMON_DRIVER_NOT_LOADED,
     },
   ],
-  errors: ["ibv_*failed", "FATAL ERROR*gasnetc_"],
+  errors: ["ibv_*failed", "ibv_poll_cq: ", "poll CQ failed", "FATAL ERROR*gasnetc_"],
   usualCauses: ["not-fabric", "unsupported-adapter", "version-mismatch"],
   harmless: [
     {
@@ -188,11 +193,6 @@ export const verbs: Library = {
       because: "The driver is for another adapter. One that is needed draws a second warning.",
     },
     {
-      says: ["ibv_", "rdma_"],
-      followedBy: /^\w{1,30}(?:\(\))?(?::| returned| took) (?:0(?![\w.])|[\d.]{1,12} ?[mnuµ]?s(?:ec)?\b)/,
-      because: "The call succeeded, and the program prints its result or its time.",
-    },
-    {
       says: ["fork()-safety requested but init failed"],
       because: "It matters only to programs that fork while they communicate.",
     },
@@ -213,6 +213,7 @@ export const verbs: Library = {
         "Couldn't post send",
         "Couldn't post recv",
         "Couldn't post receive",
+        "Couldn't post srq recv",
         ...failed("ibv_post_send", "ibv_post_recv"),
       ],
     },

@@ -9,6 +9,7 @@ export const nccl: Library = {
   debug: "NCCL_DEBUG=INFO",
   onGpus: true,
   asides: ["NCCL INFO"],
+  attempts: ["NCCL INFO"],
   usualCauses: ["not-fabric", "version-mismatch", "bootstrap-interface"],
   fixes: {
     "gid-mismatch":
@@ -58,13 +59,7 @@ export const nccl: Library = {
     "Got completion from peer {peer}*with error {status}",
     "Got completion from peer {peer}*with status={status}",
   ],
-  asyncEvents: [
-    "Got async event",
-    "Got async error event",
-    "async fatal event",
-    "Got non-fatal async event",
-    "NET/IB*GID table changed",
-  ],
+  asyncEvents: ["Got async event", "Got async error event", "async fatal event", "Got non-fatal async event"],
   faults: [...hostFaults, ...bootstrapFaults, ...networkFaults],
   warnings: [
     {
@@ -83,6 +78,11 @@ export const nccl: Library = {
       means: "Something that is not a rank of this job connected to NCCL's socket.",
       says: ["socketFinalizeAccept*: wrong magic", "[Service thread] Unknown command"],
     },
+    {
+      possible: ["gid-mismatch", "link-degraded"],
+      means: "The port's GID table changed while the job ran.",
+      says: ["NET/IB*GID table change"],
+    },
   ],
   symptoms: [
     {
@@ -93,6 +93,8 @@ export const nccl: Library = {
         "ncclInternalError",
         "internal error - please report this issue",
         "ncclComm*failed: internal error",
+        "NCCL operation*failed: internal error",
+        "NCCL_ERROR_INTERNAL_ERROR",
         "NCCL failure*'internal error",
         "NCCL error*, internal error",
       ],
@@ -124,7 +126,7 @@ export const nccl: Library = {
       possible: ["bootstrap-interface", "shm-too-small", "memlock-limit", "gid-mismatch", "not-fabric"],
       vague: true,
       means: "A system call failed inside NCCL, which names it only when NCCL_DEBUG is set.",
-      says: ["unhandled system error", "ncclSystemError"],
+      says: ["unhandled system error", "ncclSystemError", "NCCL_ERROR_SYSTEM_ERROR"],
     },
     {
       possible: ["not-fabric", "version-mismatch", "transport-unavailable"],
@@ -137,8 +139,17 @@ export const nccl: Library = {
         "ncclInvalidArgument",
         "NCCL error*invalid usage",
         "ncclComm*failed: invalid usage",
+        "NCCL operation*failed: invalid",
+        "NCCL_ERROR_INVALID_",
+        "ncclAll*failed: invalid argument",
+        "NCCL_ERROR_UNHANDLED_CUDA_ERROR",
         "NCCL failure*'invalid usage",
       ],
+    },
+    {
+      possible: ["not-fabric", "gpudirect-unavailable", "version-mismatch"],
+      means: "A collective finished, with wrong results.",
+      says: ["Out of bounds values : *FAILED"],
     },
   ],
   notices: [
@@ -186,6 +197,7 @@ export const nccl: Library = {
     "Call to send to {peer}*failed",
     "Call to recv failed",
     "Net : Connection closed by remote peer",
+    " WARN Connection closed by remote peer",
     "Call to write failed",
     "[Proxy thread error]",
     "Call to ibv_get_async_event failed",
@@ -204,6 +216,10 @@ export const nccl: Library = {
     "UDS: Sending data over socket",
     "UDS: Receiving data over socket",
     "commReclaim: ",
+    "-> 2*[Async thread]",
+    "-> 2*[Proxy Thread]",
+    "-> 6*[Proxy Thread]",
+    "-> 6*[Progress Thread]",
     "commDestroySync: ",
     ": Test failure ",
     "communicator encountered a fatal error",
@@ -226,6 +242,12 @@ export const nccl: Library = {
         "Unable to create thread context due to old driver",
         "MSCCL++: Feature not enabled",
         "MSCCL++: Cannot enable",
+        "MSCCL: No external scheduler found",
+        "cuMem support requires",
+        "LL cutoff points not detected",
+        "rsmi*Could not read node #",
+        "NET/OFI Failed to initialize GDRCopy",
+        "NET/OFI Failed to open GDR handle",
         "Datatypes not supported",
         "not dumping topology",
         "remote FLID configured as zero",
@@ -274,6 +296,15 @@ export const nccl: Library = {
       ],
       because: "It is advice, and the job goes on.",
     },
+    {
+      says: [
+        "[Service thread] Accept failed Resource temporarily unavailable",
+        "[Service thread] Accept failed Success",
+        "Could not receive type from localRank*res=3, closed=0",
+        "Failed to execute operation Close from rank",
+      ],
+      because: "NCCL prints it whenever a communicator is aborted, as PyTorch does at a normal exit too.",
+    },
   ],
   clues: [
     { says: ["NCCL_IB_HCA set to"], favours: ["device-missing"] },
@@ -310,5 +341,5 @@ export const nccl: Library = {
       value: /(?<=^(?:\[0\])?)[\w.-]{1,32}(?=:)/g,
     },
   ],
-  errors: ["NCCL WARN", " WARN NET/", " WARN Call to "],
+  errors: ["NCCL WARN", " WARN NET/", " WARN Call to ", "transport/net_*.cu:* WARN ", " init.cu:* WARN "],
 };

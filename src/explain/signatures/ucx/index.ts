@@ -8,6 +8,7 @@ export const ucx: Library = {
   name: "UCX",
   debug: "UCX_LOG_LEVEL=info",
   chatter: ["UCX DEBUG", "UCX TRACE"],
+  attempts: ["UCX DIAG"],
   fixes: {
     "device-missing": "Set UCX_NET_DEVICES to a device:port that every host has, or leave it unset.",
     "subnet-mismatch": "Set UCX_NET_DEVICES on each host to ports of one network. `wireup plan` works out the values.",
@@ -195,8 +196,10 @@ export const ucx: Library = {
   ],
   fallout: [
     "Connection reset by remote peer",
+    "UCXConnectionReset: ",
     "error handling callback was invoked",
     "Endpoint is not connected",
+    "will not be handled since no error callback",
     "UCX ERROR recv(*Connection reset by peer",
     "UCX ERROR send(*Broken pipe",
     "error during flush",
@@ -294,5 +297,5 @@ export const ucx: Library = {
       value: /\b(?:tcp|srd|sysv|posix|self|[a-z]{2,3}_(?:verbs|mlx5))\/[\w.:-]{1,64}/g,
     },
   ],
-  errors: ["UCX ERROR", ".c:* Fatal: ", "UCXError: "],
+  errors: ["UCX ERROR", ".c:* Fatal: ", "UCXError: ", "libucxx.UCX*Error: "],
 };
