@@ -28,7 +28,10 @@ export function railsOf({ fabric }: Case, ports: readonly { place: HostPort }[])
 }
 
 function portsAskedFor({ taken, rejected }: Prediction): { place: HostPort }[] {
-  if (taken.length > 0) return [...taken, ...rejected.filter(({ named }) => named)];
+  // A GID index is meant for RoCE, so InfiniBand ports that it drops were not left out on purpose.
+  const isLost = ({ named, why, place }: Prediction["rejected"][number]): boolean =>
+    named || (why === "empty-gid" && place.port.linkLayer === "infiniband");
+  if (taken.length > 0) return [...taken, ...rejected.filter(isLost)];
   return rejected.filter(({ why, place, named }) => why !== "filtered" && (named || works(place)));
 }
 

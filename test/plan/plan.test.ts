@@ -16,7 +16,7 @@ import {
   shiftGids,
   swapNames,
 } from "../support/clusters.js";
-import { roceAdapter, settingsFile } from "../support/hosts.js";
+import { cluster, host, ibAdapter, roceAdapter, settingsFile } from "../support/hosts.js";
 
 const APART = { NCCL_CROSS_NIC: "0" };
 const changesOf = ({ env, hosts }) => [
@@ -220,4 +220,10 @@ test("a plan never adds a finding or a TCP host, and a healthy job's plan is emp
     if (alarms(before).length === 0) expect(changesOf(plan)).toEqual([{}, {}]);
   });
   fc.assert(holds, { seed: 5, numRuns: 150 });
+});
+
+test("a GID index that drops the InfiniBand rails is removed, and the job is not steered to the storage ports", () => {
+  const compute = (id) => [0, 1, 2, 3].map((slot) => ibAdapter(id, slot, { rateGbps: 400 }));
+  const hosts = cluster(3, (id) => host(id, [...compute(id), roceAdapter(id, 4), roceAdapter(id, 5)]));
+  expect(planned(hosts, "ucx@1.18.0", { UCX_IB_GID_INDEX: "3" }).env).toEqual({ UCX_IB_GID_INDEX: null });
 });
