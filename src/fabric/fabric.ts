@@ -18,26 +18,26 @@ export class Fabric {
   readonly attachment: (place: HostPort) => Attachment = memoize(attachmentOf);
   /** Those for which a verdict was withheld, because the input may lack their routes. */
   readonly hostsHidingRoutes = new Set<Host>();
-  readonly #railByPort = new Map<HostPort, Rail>();
-  readonly #measured: ReturnType<typeof measuredVerdicts>;
-  readonly #overloadedManagers: Set<number>;
-  readonly #hosts: readonly Host[];
-  #deadEnds: Map<bigint | undefined, HostPort[]> | undefined;
+  private readonly railByPort = new Map<HostPort, Rail>();
+  private readonly measured: ReturnType<typeof measuredVerdicts>;
+  private readonly overloadedManagers: Set<number>;
+  private readonly hosts: readonly Host[];
+  private deadEnds: Map<bigint | undefined, HostPort[]> | undefined;
 
   constructor({ hosts, measurements }: Pick<Cluster, "hosts" | "measurements">, names: Site["rails"] = []) {
-    this.#hosts = hosts;
-    this.#measured = measuredVerdicts(measurements?.links ?? []);
-    this.#overloadedManagers = overloadedManagers(
+    this.hosts = hosts;
+    this.measured = measuredVerdicts(measurements?.links ?? []);
+    this.overloadedManagers = overloadedManagers(
       hosts.flatMap((host) => portsOf(host).filter(({ port }) => port.smLid && isUp(port))),
     );
     // A probe that fails marks a broken member of a rail, not another rail.
     this.rails = groupIntoRails(hosts, (a, b) => {
-      const measured = this.#measured(a, b);
-      return measured?.reach === "same" ? measured : this.#inferred(a, b);
+      const measured = this.measured(a, b);
+      return measured?.reach === "same" ? measured : this.inferred(a, b);
     });
-    for (const rail of this.rails) for (const place of rail.ports) this.#railByPort.set(place, rail);
+    for (const rail of this.rails) for (const place of rail.ports) this.railByPort.set(place, rail);
     for (const { name, ...marks } of names) {
-      const named = this.rails.filter(({ ports: [first] }) => first && this.#fits(first, marks));
+      const named = this.rails.filter(({ ports: [first] }) => first && this.fits(first, marks));
       for (const [index, rail] of named.entries()) rail.name = named.length > 1 ? `${name} ${index + 1}` : name;
     }
   }
@@ -47,11 +47,11 @@ export class Fabric {
   }
 
   verdict(a: HostPort, b: HostPort): Verdict {
-    return this.#measured(a, b) ?? this.#inferred(a, b);
+    return this.measured(a, b) ?? this.inferred(a, b);
   }
 
   railOf(place: HostPort): Rail | undefined {
-    return this.#railByPort.get(place);
+    return this.railByPort.get(place);
   }
 
   /** The port's network as an administrator would name it. */
@@ -59,11 +59,11 @@ export class Fabric {
     const [address] = this.attachment(place).addresses;
     const subnet = address && (address.subnet ? formatSubnet(address.subnet) : formatIp(address.ip));
     if (place.port.linkLayer !== "infiniband") return subnet ?? "Ethernet, no address seen";
-    const ambiguous = subnet && this.#overloadedManagers.has(place.port.smLid ?? 0);
+    const ambiguous = subnet && this.overloadedManagers.has(place.port.smLid ?? 0);
     return ambiguous ? `${describeInfiniband(place)}, ${subnet}` : describeInfiniband(place);
   }
 
-  #fits(place: HostPort, { subnet, smLid, port }: Omit<NonNullable<Site["rails"]>[number], "name">): boolean {
+  private fits(place: HostPort, { subnet, smLid, port }: Omit<NonNullable<Site["rails"]>[number], "name">): boolean {
     const network = parseSubnet(subnet ?? "");
     return (
       (!network || this.attachment(place).addresses.some(({ ip }) => inSubnet(ip, network))) &&
@@ -72,17 +72,17 @@ export class Fabric {
     );
   }
 
-  #inferred(a: HostPort, b: HostPort): Verdict {
+  private inferred(a: HostPort, b: HostPort): Verdict {
     const layer = a.port.linkLayer;
     if (layer === "unknown" || b.port.linkLayer === "unknown") return UNKNOWN;
     if (layer !== b.port.linkLayer) return OTHER_LINK_LAYER;
-    return layer === "ethernet" ? this.#overEthernet(a, b) : this.#overInfiniband(a, b);
+    return layer === "ethernet" ? this.overEthernet(a, b) : this.overInfiniband(a, b);
   }
 
-  #overEthernet(a: HostPort, b: HostPort): Verdict {
+  private overEthernet(a: HostPort, b: HostPort): Verdict {
     if (a.device.transport && b.device.transport && a.device.transport !== b.device.transport) return OTHER_PROTOCOL;
     const verdict = ipVerdict(this.attachment(a), this.attachment(b));
-    if (verdict.reach !== "different" || !this.#hidesRoutes(a) || !this.#hidesRoutes(b)) return verdict;
+    if (verdict.reach !== "different" || !this.hidesRoutes(a) || !this.hidesRoutes(b)) return verdict;
     this.hostsHidingRoutes.add(a.host).add(b.host);
     return UNKNOWN;
   }
@@ -91,17 +91,17 @@ export class Fabric {
    * The port has a link of its own to a switch, and yet the input shows no route through it. Routed RoCE commonly
    * keeps those routes in a table for each port, which plain `ip route` does not list.
    */
-  #hidesRoutes(place: HostPort): boolean {
+  private hidesRoutes(place: HostPort): boolean {
     const subnet = place.host.collectedVia ? undefined : deadEndOf(this.attachment(place));
     if (!subnet || place.host.routes?.some(({ table }) => table !== undefined)) return false;
-    this.#deadEnds ??= groupBy(this.#hosts.flatMap(portsOf), (other) => deadEndOf(this.attachment(other))?.bits);
+    this.deadEnds ??= groupBy(this.hosts.flatMap(portsOf), (other) => deadEndOf(this.attachment(other))?.bits);
     // Two hosts in one such subnet are cabled back to back.
-    return this.#deadEnds.get(subnet.bits)?.length === 1;
+    return this.deadEnds.get(subnet.bits)?.length === 1;
   }
 
-  #overInfiniband(a: HostPort, b: HostPort): Verdict {
+  private overInfiniband(a: HostPort, b: HostPort): Verdict {
     const verdict = infinibandVerdict(a, b);
-    if (verdict.leaning !== "same" || !this.#overloadedManagers.has(a.port.smLid ?? 0)) return verdict;
+    if (verdict.leaning !== "same" || !this.overloadedManagers.has(a.port.smLid ?? 0)) return verdict;
     const { reach } = ipVerdict(this.attachment(a), this.attachment(b));
     if (reach === "unknown") return UNKNOWN;
     return reach === "same" ? verdict : OTHER_IPOIB;

@@ -58,32 +58,32 @@ function pastHereDocument(text: string, from: number, delimiter: string): number
 /** Gathers words into commands, and follows the blocks that they stand in. */
 class CommandList {
   readonly commands: SimpleCommand[] = [];
-  #words: RawWord[] = [];
-  #line = 1;
-  #openBlocks = 0;
-  #openBrackets = 0;
-  #runsSometimes = false;
+  private words: RawWord[] = [];
+  private line = 1;
+  private openBlocks = 0;
+  private openBrackets = 0;
+  private runsSometimes = false;
 
   add(word: RawWord, line: number): void {
-    if (this.#words.length === 0) this.#line = line;
-    this.#words.push(word);
+    if (this.words.length === 0) this.line = line;
+    this.words.push(word);
   }
 
   /** Ends the current command at an operator, a bracket or a line's end. */
   end(operator: string): void {
-    const typed = this.#words.splice(0);
+    const typed = this.words.splice(0);
     const isTest = /^(\[\[?|test|grep)$/.test(typed[0]?.text ?? "");
-    const words = this.#pastKeywords(typed[0]?.text === "function" ? typed.slice(2) : typed);
-    const conditional = this.#openBlocks + this.#openBrackets > 0 || this.#runsSometimes;
-    if (words.length > 0) this.commands.push({ words, line: this.#line, conditional });
+    const words = this.pastKeywords(typed[0]?.text === "function" ? typed.slice(2) : typed);
+    const conditional = this.openBlocks + this.openBrackets > 0 || this.runsSometimes;
+    if (words.length > 0) this.commands.push({ words, line: this.line, conditional });
     // What follows a test runs only sometimes. What follows any other command runs unless the job is failing anyway.
-    this.#runsSometimes = operator === "||" || (operator === "&&" && (this.#runsSometimes || isTest));
-    this.#openBrackets = Math.max(0, this.#openBrackets + Number(operator === "(") - Number(operator === ")"));
+    this.runsSometimes = operator === "||" || (operator === "&&" && (this.runsSometimes || isTest));
+    this.openBrackets = Math.max(0, this.openBrackets + Number(operator === "(") - Number(operator === ")"));
   }
 
-  #pastKeywords(words: RawWord[]): RawWord[] {
+  private pastKeywords(words: RawWord[]): RawWord[] {
     for (const [index, { text }] of words.entries()) {
-      this.#openBlocks += Number(OPENS_BLOCK.test(text)) - Number(CLOSES_BLOCK.test(text));
+      this.openBlocks += Number(OPENS_BLOCK.test(text)) - Number(CLOSES_BLOCK.test(text));
       if (!LEADS_COMMAND.test(text)) return words.slice(index);
     }
     return [];

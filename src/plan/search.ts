@@ -26,78 +26,78 @@ export function search(subject: Case, original: Judgement, intended: Goal): Atte
 }
 
 class Search {
-  readonly #tried = new Set<string>();
-  readonly #isAdmissible: (judgement: Judgement) => boolean;
-  readonly #start: Attempt;
-  #best: Attempt;
+  private readonly tried = new Set<string>();
+  private readonly isAdmissible: (judgement: Judgement) => boolean;
+  private readonly start: Attempt;
+  private best: Attempt;
 
   constructor(
     private readonly subject: Case,
     original: Judgement,
     private readonly intended: Goal,
   ) {
-    this.#isAdmissible = admissibility(subject, original);
-    this.#start = { changes: NO_CHANGES, steps: [], judgement: original, score: scoreOf(subject, original, intended) };
-    this.#best = this.#start;
+    this.isAdmissible = admissibility(subject, original);
+    this.start = { changes: NO_CHANGES, steps: [], judgement: original, score: scoreOf(subject, original, intended) };
+    this.best = this.start;
   }
 
   run(): Attempt {
-    let frontier = [this.#start];
-    for (let depth = 0; depth < MOST_STEPS && hasFaults(this.#best.score); depth++) {
-      const next = frontier.flatMap((from) => this.#successors(from));
+    let frontier = [this.start];
+    for (let depth = 0; depth < MOST_STEPS && hasFaults(this.best.score); depth++) {
+      const next = frontier.flatMap((from) => this.successors(from));
       frontier = next.sort((a, b) => compareScores(a.score, b.score)).slice(0, BEAM_WIDTH);
     }
-    return this.#withoutLeftovers(this.#pruned(this.#best));
+    return this.withoutLeftovers(this.pruned(this.best));
   }
 
   /** The attempts one step further that are worth building on. */
-  #successors(from: Attempt): Attempt[] {
+  private successors(from: Attempt): Attempt[] {
     // A suggestion may bare the next fault, as when switching RDMA on meets crossed rails, so all are built on.
-    const next = suggestedSteps(from.judgement).flatMap((step) => this.#try(from, step) ?? []);
-    if (isPerfect(this.#best)) return next;
+    const next = suggestedSteps(from.judgement).flatMap((step) => this.try(from, step) ?? []);
+    if (isPerfect(this.best)) return next;
     for (const step of steeringSteps(this.subject, from.judgement, this.intended)) {
-      const result = this.#try(from, step);
+      const result = this.try(from, step);
       if (result && hasFewerFaults(result.score, from.score)) next.push(result);
-      if (isPerfect(this.#best) && Object.keys(this.#best.changes.hosts).length === 0) break;
+      if (isPerfect(this.best) && Object.keys(this.best.changes.hosts).length === 0) break;
     }
     return next;
   }
 
-  #try(from: Attempt, step: Step): Attempt | undefined {
+  private try(from: Attempt, step: Step): Attempt | undefined {
     const changes = combine(from.changes, step.changes);
     const key = JSON.stringify(changes);
-    if (this.#tried.has(key) || this.#tried.size >= MOST_TRIALS || unsafeChange(changes)) return undefined;
-    this.#tried.add(key);
-    const result = this.#attempt(changes, [...from.steps, step]);
+    if (this.tried.has(key) || this.tried.size >= MOST_TRIALS || unsafeChange(changes)) return undefined;
+    this.tried.add(key);
+    const result = this.attempt(changes, [...from.steps, step]);
     // More bandwidth alone is no reason to touch a job.
-    const mends = hasFewerFaults(result.score, this.#start.score);
-    if (mends && isBetter(result, this.#best) && this.#isAdmissible(result.judgement)) this.#best = result;
+    const mends = hasFewerFaults(result.score, this.start.score);
+    if (mends && isBetter(result, this.best) && this.isAdmissible(result.judgement)) this.best = result;
     return result;
   }
 
-  #attempt(changes: Changes, steps: Step[]): Attempt {
+  private attempt(changes: Changes, steps: Step[]): Attempt {
     const judgement = judge(this.subject, changes);
     return { changes, steps, judgement, score: scoreOf(this.subject, judgement, this.intended) };
   }
 
-  #isAsGood(result: Attempt, than: Attempt): boolean {
-    return compareScores(result.score, than.score) <= 0 && this.#isAdmissible(result.judgement);
+  private isAsGood(result: Attempt, than: Attempt): boolean {
+    return compareScores(result.score, than.score) <= 0 && this.isAdmissible(result.judgement);
   }
 
   /** Leaves out every setting that the result does not need. */
-  #pruned(best: Attempt): Attempt {
+  private pruned(best: Attempt): Attempt {
     for (const changes of reductions(best.changes)) {
       if (halvesRename(changes, best.steps)) continue;
-      const result = this.#attempt(changes, best.steps);
-      if (this.#isAsGood(result, best)) return this.#pruned(result);
+      const result = this.attempt(changes, best.steps);
+      if (this.isAsGood(result, best)) return this.pruned(result);
     }
     return best;
   }
 
-  #withoutLeftovers(best: Attempt): Attempt {
-    return leftoverSteps(this.#start.judgement, best.changes).reduce((from, step) => {
-      const result = this.#attempt(combine(from.changes, step.changes), [...from.steps, step]);
-      return this.#isAsGood(result, from) ? result : from;
+  private withoutLeftovers(best: Attempt): Attempt {
+    return leftoverSteps(this.start.judgement, best.changes).reduce((from, step) => {
+      const result = this.attempt(combine(from.changes, step.changes), [...from.steps, step]);
+      return this.isAsGood(result, from) ? result : from;
     }, best);
   }
 }

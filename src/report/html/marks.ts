@@ -5,16 +5,16 @@ export const MOST_FINDINGS = 100;
 
 /** Which findings, by their place in the list, concern a host or one of its ports. */
 export class Marks {
-  readonly #byHost = new Map<string, number[]>();
+  private readonly byHost = new Map<string, number[]>();
 
   constructor(readonly findings: readonly Finding[]) {
     for (const [index, { hosts }] of findings.slice(0, MOST_FINDINGS).entries()) {
-      for (const host of hosts) append(this.#byHost, host, index);
+      for (const host of hosts) append(this.byHost, host, index);
     }
   }
 
   onHost(host: string): readonly number[] {
-    return this.#byHost.get(host) ?? [];
+    return this.byHost.get(host) ?? [];
   }
 
   /** The gravest severity among some findings, which are listed gravest first. Notes do not count. */

@@ -10,9 +10,9 @@ export interface Span {
 
 /** The names of one prefix, without that prefix. */
 export class NameTable {
-  readonly #exact = new Map<string, Span>();
+  private readonly exact = new Map<string, Span>();
   /** Names that end in `*`, which stands for any ending. */
-  readonly #groups: [start: string, span: Span][] = [];
+  private readonly groups: [start: string, span: Span][] = [];
 
   /** Below a header, each line has the three versions of a `Span` and then the names that share it. */
   constructor(text: string) {
@@ -20,14 +20,14 @@ export class NameTable {
       const [lacking = "", since = "", removed = "", names = ""] = line.split("\t");
       const span = { lacking, since, removed };
       for (const name of names.split(" ")) {
-        if (name.endsWith("*")) this.#groups.push([name.slice(0, -1), span]);
-        else this.#exact.set(name, span);
+        if (name.endsWith("*")) this.groups.push([name.slice(0, -1), span]);
+        else this.exact.set(name, span);
       }
     }
   }
 
   spanOf(stem: string): Span | undefined {
-    return this.#exact.get(stem) ?? this.#groups.find(([start]) => stem.startsWith(start))?.[1];
+    return this.exact.get(stem) ?? this.groups.find(([start]) => stem.startsWith(start))?.[1];
   }
 
   reads(stem: string, version: string): boolean {
@@ -36,7 +36,7 @@ export class NameTable {
   }
 
   stemsRead(version: string): string[] {
-    return [...this.#exact.keys()].filter((stem) => this.reads(stem, version));
+    return [...this.exact.keys()].filter((stem) => this.reads(stem, version));
   }
 }
 
