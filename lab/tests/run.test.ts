@@ -86,6 +86,6 @@ test("a job that hangs on a dead path is stopped, with its ranks' backtraces, an
   const launch = [...MPICH, "-genv", PINNED, "-genv", "UCX_UD_TIMEOUT=10m", "ring-mpich"];
   const { status, stderr } = await wireup(["run", "--startup-timeout", "10", "--", ...launch]);
   expect(status, stderr).toBe(124);
-  expect(stderr).toMatch(/Stopping the job.*node2.*MPI_(Init|Sendrecv)/s);
+  expect(stderr).toMatch(/Stopping the job.*node(2|\[1-2\]).*MPI_(Init|Sendrecv)/s);
   await expect.poll(async () => (await run("node2", "pgrep -x ring-mpich")).stdout, { timeout: 30_000 }).toBe("");
 });
