@@ -1,6 +1,6 @@
 import type { CauseId } from "../model/causes.js";
 import type { Confidence, LogLine } from "../model/explain-report.js";
-import type { JudgedRole } from "./catalogue.js";
+import type { JudgedRole, Meaning } from "./catalogue.js";
 import type { Leaning, Library, Verdict } from "./signature.js";
 
 /** Something that the log shows, in one message or by comparing several, and the causes that it admits. */
@@ -15,6 +15,10 @@ export interface Observation {
 /** Evidence that proves nothing alone, but favours causes that an observation admits. */
 export interface Clue extends Leaning {
   lines: LogLine[];
+}
+
+export function isFailure(role: Meaning["role"]): boolean {
+  return role === "fault" || role === "ending" || role === "symptom" || role === "fallout";
 }
 
 export function candidatesOf(verdict: Verdict): { causes: CauseId[]; confidence: Confidence } {

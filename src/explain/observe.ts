@@ -5,7 +5,7 @@ import { Choices } from "./choices.js";
 import { byTime, isEarlier } from "./chronology.js";
 import { cluesIn } from "./clues.js";
 import { disagreements } from "./disagreements.js";
-import { type Clue, candidatesOf, type Observation } from "./observation.js";
+import { type Clue, candidatesOf, isFailure, type Observation } from "./observation.js";
 import { cluesInChoices, riskyChoices } from "./risks.js";
 import type { Verdict } from "./signature.js";
 import { suspects } from "./suspects.js";
@@ -45,7 +45,7 @@ export function observe(
   const firsts = all.filter((tally) => !fallout.includes(tally));
   const choices = new Choices(tallies);
   const clues = [...firsts.flatMap(cluesIn), ...cluesInChoices(choices)];
-  const wentOn = all.every((tally) => !isFailure(tally) || wasBesideJob(tally, logs));
+  const wentOn = all.every((tally) => !isFailure(tally.first.meaning.role) || wasBesideJob(tally, logs));
   const tempered = (observation: Observation): Observation =>
     wentOn && observation.role !== "notice" ? { ...observation, role: "warning" } : observation;
   const observations = [
@@ -53,7 +53,7 @@ export function observe(
     ...disagreements(choices),
     ...riskyChoices(choices),
   ].filter((observation) => !isDismissed(observation, clues));
-  const explained = observations.some(({ role }) => role === "fault" || role === "ending" || role === "symptom");
+  const explained = observations.some(({ role }) => isFailure(role));
   if (fallout.length > 0 && !explained) observations.push(tempered(fromFallout(fallout, tallies)));
   return { observations, clues, fallout };
 }
@@ -70,10 +70,6 @@ function wasSurvived(
     ...logs.filter((log) => log.file === file).map(({ lines }) => lines),
   ];
   return !ends.some((line) => line >= lastLine && line - lastLine <= DYING_LINES);
-}
-
-function isFailure({ first: { meaning } }: Tally): boolean {
-  return ["fault", "ending", "symptom", "fallout"].includes(meaning.role);
 }
 
 /** A side step failed, or a tool such as ibv_devinfo found no device, long before the log ends. */

@@ -5,7 +5,7 @@ import { foldHosts } from "../model/hostlist.js";
 import { shellWord } from "../model/shell.js";
 import { ADVICE } from "./advice.js";
 import type { JudgedRole } from "./catalogue.js";
-import { type Clue, candidatesOf, type Observation } from "./observation.js";
+import { type Clue, candidatesOf, isFailure, type Observation } from "./observation.js";
 
 const MOST_LINES = 6;
 
@@ -85,10 +85,6 @@ function weigh(
   const telling = best.leads ? best : (herald ?? best);
   const vote: Vote = decided && telling.confidence === "possible" ? { ...telling, confidence: "likely" } : telling;
   return { weight, diagnosis: diagnose(vote, [best, ...backers], favouring, failed) };
-}
-
-function isFailure(role: JudgedRole): boolean {
-  return role !== "warning" && role !== "notice";
 }
 
 /** Symptoms and bare crashes come with every failure, so they are no second witness. */
