@@ -18,6 +18,7 @@ export interface End {
 }
 
 export type Pair = [End, End];
+export type Side = 0 | 1;
 
 /** What a test found in one direction. */
 export type Outcome = Omit<Link, "from" | "to" | "rail" | "fromPort" | "toPort">;

@@ -1,4 +1,4 @@
-import { type End, type Pair, pkeyIndexes } from "../engine.js";
+import { type End, type Pair, pkeyIndexes, type Side } from "../engine.js";
 import type { Client } from "./client.js";
 import type { Failure, Route, Use } from "./protocol.js";
 
@@ -13,7 +13,6 @@ export function methodsFor(rails: readonly Pair[]): Method[] {
   return ends.every(suitsCm) ? ["rdma-cm", "ports"] : ["ports"];
 }
 
-export type Side = 0 | 1;
 const SIDES = [0, 1] as const;
 
 let lastChannel = 0;

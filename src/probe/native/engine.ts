@@ -1,7 +1,7 @@
-import type { Engine, Load, Outcomes, Pair } from "../engine.js";
+import type { Engine, Load, Outcomes, Pair, Side } from "../engine.js";
 import { blameEnds, blamePath } from "./blame.js";
 import type { Client } from "./client.js";
-import type { Connection, Side } from "./connection.js";
+import type { Connection } from "./connection.js";
 import { provePair } from "./prove.js";
 
 /** Tests links with wireup's own RDMA library, through an agent on every host. */

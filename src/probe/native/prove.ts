@@ -1,7 +1,7 @@
-import { type Outcome, type Outcomes, PASSED, type Pair } from "../engine.js";
+import { type Outcome, type Outcomes, PASSED, type Pair, type Side } from "../engine.js";
 import { blameEnds, blamePath } from "./blame.js";
 import { type Client, OperationFailed } from "./client.js";
-import { Connection, methodsFor, type Side } from "./connection.js";
+import { Connection, methodsFor } from "./connection.js";
 import type { Failure, Use } from "./protocol.js";
 
 type Clients = ReadonlyMap<string, Client>;

@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { unique } from "../../model/collections.js";
-import { type Pair, pkeyIndexes } from "../engine.js";
+import { type Pair, pkeyIndexes, type Side } from "../engine.js";
 import { metPeer } from "./output.js";
 import type { JobResult, Shell } from "./shell.js";
 
@@ -75,7 +75,7 @@ export function usesCm(pair: Pair): boolean {
   return pair.some(({ place }) => place.device.transport === "iwarp");
 }
 
-function portOptions(pair: Pair, side: 0 | 1): string[] {
+function portOptions(pair: Pair, side: Side): string[] {
   const { place, gidIndex, addressGidIndex } = pair[side];
   const index = gidIndex ?? addressGidIndex;
   const pkeyIndex = pkeyIndexes(pair)?.[side];
